@@ -1,0 +1,1 @@
+"""Number fields, signs and linear systems."""

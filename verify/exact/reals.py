@@ -1,0 +1,231 @@
+"""Questions about all real values of some symbols: plain points first, then z3.
+
+z3 sees each exponential as some positive number and each transcendental constant as some number in its enclosure. That
+only adds solutions, so "there is none" is a proof. A solution counts only after a replay in exact arithmetic.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from typing import Any
+
+import sympy
+from flint import fmpq, fmpq_mpoly
+from sympy.logic.boolalg import Boolean
+
+from verify.errors import InputError, Undecided, VerifyError
+from verify.exact import ledger, signs
+from verify.exact.display import relation as stated
+from verify.exact.expressions import logarithm, truth
+from verify.exact.numbers import Number, Point, number, substitute, to_sympy
+from verify.exact.ring import Ring
+from verify.exact.symbolic import Symbolic, generator, spend
+
+EFFORT = 20_000_000
+"""z3's resource limit for one question: a count of its steps, so the answer does not depend on the machine."""
+SECONDS = 30
+"""z3 does not count every step."""
+QUESTION_COST = 20_000
+"""In terms, against an allowance."""
+_PLAIN = [fmpq(*pair) for pair in ((1, 2), (1, 3), (2, 3), (1, 4), (1, 1), (2, 1), (0, 1), (-1, 1), (3, 4), (3, 1))]
+_DECLARED = {"positive": ">", "nonnegative": ">=", "negative": "<", "nonpositive": "<=", "nonzero": "!="}
+
+
+def free_symbols(formulas: Iterable[sympy.Basic]) -> set[sympy.Symbol]:
+    return set().union(*(formula.free_symbols for formula in formulas))
+
+
+def declared(symbols: Iterable[sympy.Symbol]) -> list[Boolean]:
+    """What symbols such as `Symbol("x", positive=True)` say of themselves."""
+    found = ((s, [op for word, op in _DECLARED.items() if s.assumptions0.get(word)]) for s in sorted(symbols, key=str))
+    return [sympy.Rel(symbol, 0, relations[0], evaluate=False) for symbol, relations in found if relations]
+
+
+def bearing_on(symbols: Iterable[sympy.Symbol], conditions: Sequence[Boolean]) -> list[Boolean]:
+    """The conditions that share symbols with these, directly or through other conditions."""
+    reached, size = set(symbols), -1
+    groups = [condition.free_symbols for condition in conditions]
+    while size != len(reached):
+        size = len(reached)
+        reached.update(*(group for group in groups if group & reached))
+    return [condition for condition, group in zip(conditions, groups) if group & reached]
+
+
+def satisfies(point: Point, conditions: Iterable[Boolean]) -> bool:
+    try:
+        with ledger.recording(apart=True):
+            return all(truth(condition, point) for condition in conditions) and all(
+                not symbol.is_integer or (isinstance(value, fmpq) and value.q == 1) for symbol, value in point.items()
+            )
+    except VerifyError:
+        return False
+
+
+def plain_points(symbols: Iterable[sympy.Symbol], conditions: Sequence[Boolean], tries: int = 40) -> Iterator[Point]:
+    """Some rational points that meet the conditions, the plainest first. Always the same ones."""
+    ordered = sorted({*symbols, *free_symbols(conditions)}, key=sympy.default_sort_key)
+    required = [*declared(ordered), *conditions]
+    bounded = free_symbols(required)
+    draw = random.Random(0)
+    for attempt in range(tries):
+        # Small values let the masses of many successors leave room for the last.
+        small = [fmpq(1, n) for n in range(2 + attempt // 4, 5 + attempt)]
+        pools = (_PLAIN[: 1 + attempt], small if attempt % 2 else _PLAIN[: 1 + attempt // 2])
+        point = {symbol: draw.choice(pools[symbol in bounded]) for symbol in ordered}
+        if satisfies(point, required):
+            yield point
+
+
+def find_point(conditions: Sequence[Boolean], symbols: Iterable[sympy.Symbol] = ()) -> Point | None:
+    """A point that meets the conditions, or None if there is provably none. Otherwise raises Undecided."""
+    symbols = {*symbols, *free_symbols(conditions)}
+    for point in plain_points(symbols, conditions, tries=12):
+        return point
+    spend(QUESTION_COST)
+    required = [*declared(symbols), *conditions]
+    with ledger.recording() as inner:
+        question = _Question()
+        try:
+            question.solver.add(*map(question.formula, required))
+        finally:
+            inner.conditions.clear()
+    answer = str(question.solver.check())
+    if answer == "unsat":
+        return None
+    if answer == "sat":
+        for point in question.points(symbols):
+            if satisfies(point, required):
+                return point
+    for point in plain_points(symbols, conditions, tries=200):
+        return point
+    raise Undecided("z3 could not decide it, and no counterexample was found.")
+
+
+def follows(value: Symbolic, relation: str, conditions: Sequence[Boolean]) -> bool:
+    """Whether `value relation 0` is shown to hold wherever the conditions do."""
+    with ledger.recording(apart=True):
+        if stated(value, relation) in conditions:
+            return True
+        conditions = bearing_on(value.symbols, conditions)
+        for point in plain_points(value.symbols, conditions, tries=4):
+            try:
+                if not signs.decide(substitute(value, point), relation):
+                    return False
+            except InputError:
+                continue
+        try:
+            return find_point([*conditions, stated(value, signs.OPPOSITE[relation])]) is None
+        except Undecided:
+            return False
+
+
+class _Question:
+    """SymPy formulas in z3's terms."""
+
+    def __init__(self) -> None:
+        import z3
+
+        self.z3 = z3
+        self.context = z3.Context()
+        self.solver = z3.SolverFor("QF_NRA", ctx=self.context)
+        self.solver.set(rlimit=EFFORT, timeout=SECONDS * 1000)
+        self.variables: dict[tuple[sympy.Expr, int], Any] = {}
+
+    def formula(self, node: Boolean) -> Any:
+        if isinstance(node, sympy.Rel):
+            if _has_cases(node):
+                return signs.RELATIONS[node.rel_op](self.term(node.lhs), self.term(node.rhs))
+            top, bottom = self.fraction(number(node.lhs) - number(node.rhs))
+            return signs.RELATIONS[node.rel_op](top if node.rel_op in ("==", "!=") else top * bottom, 0)
+        for kind, build in ((sympy.And, self.z3.And), (sympy.Or, self.z3.Or), (sympy.Not, self.z3.Not)):
+            if isinstance(node, kind):
+                return build(*map(self.formula, node.args))
+        return self.z3.BoolVal(truth(node, {}), self.context)
+
+    def term(self, node: sympy.Expr) -> Any:
+        choose = self.z3.If
+        if not _has_cases(node):
+            return self.divided(*self.fraction(number(node)))
+        if isinstance(node, sympy.Piecewise) and node.args[-1].cond is sympy.true:
+            cases = reversed(node.args[:-1])
+            last = self.term(node.args[-1].expr)
+            return reduce(lambda rest, case: choose(self.formula(case.cond), self.term(case.expr), rest), cases, last)
+        if node.is_Pow and node.exp.is_Integer:
+            product = self.z3.Product([self.term(node.base)] * abs(int(node.exp)))
+            return product if node.exp > 0 else 1 / product
+        combine = {
+            sympy.Add: self.z3.Sum,
+            sympy.Mul: self.z3.Product,
+            sympy.Abs: lambda parts: choose(parts[0] >= 0, parts[0], -parts[0]),
+            sympy.Max: lambda parts: reduce(lambda a, b: choose(a >= b, a, b), parts),
+            sympy.Min: lambda parts: reduce(lambda a, b: choose(a <= b, a, b), parts),
+        }
+        if node.func not in combine:
+            raise Undecided(f"{node} cannot be put to z3. Give its symbols values.")
+        return combine[node.func]([self.term(part) for part in node.args])
+
+    def divided(self, top: Any, bottom: Any) -> Any:
+        return top if self.z3.is_rational_value(bottom) else top / bottom
+
+    def fraction(self, value: Number) -> tuple[Any, Any]:
+        if isinstance(value, fmpq):
+            return self.rational(value), self.rational(fmpq(1))
+        if value.bottom.is_one():
+            return self.polynomial(value.ring, value.top), self.rational(fmpq(1))
+        bottom = self.polynomial(value.ring, value.bottom)
+        self.solver.add(bottom != 0)
+        return self.polynomial(value.ring, value.top), bottom
+
+    def rational(self, value: fmpq) -> Any:
+        return self.z3.RealVal(str(value), self.context)
+
+    def polynomial(self, ring: Ring, polynomial: fmpq_mpoly) -> Any:
+        terms = []
+        for exponents, coefficient in polynomial.terms():
+            factors = [self.variable(ring.bases[i], ring.roots[i]) for i, n in enumerate(exponents) for _ in range(n)]
+            terms.append(self.z3.Product([self.rational(coefficient), *factors]))
+        return self.z3.Sum(terms)
+
+    def variable(self, base: sympy.Expr, root: int) -> Any:
+        if (base, root) not in self.variables:
+            variable = self.variables[base, root] = self.z3.Real(f"v{len(self.variables)}", self.context)
+            if base.is_number:
+                alone = generator(base, root)
+                low, high = signs.bounds(alone)
+                self.solver.add(self.rational(low) <= variable, variable <= self.rational(high))
+                self.solver.add(*(self.polynomial(alone.ring, r) == 0 for r in alone.ring.relations.values()))
+            elif not base.is_Symbol:
+                self.solver.add(variable > 0)
+        return self.variables[base, root]
+
+    def points(self, symbols: Iterable[sympy.Symbol]) -> Iterator[Point]:
+        """z3's solution, read in ways that an exact replay may accept: rounded to plain numbers first."""
+        model = self.solver.model()
+        values = {key: model.eval(variable, model_completion=True) for key, variable in self.variables.items()}
+        for digits in (1, 3, 30, None):
+            point: dict[sympy.Symbol, Number] = dict.fromkeys(symbols, fmpq(1))
+            try:
+                for (base, root), value in values.items():
+                    if base.is_Symbol:
+                        point[base] = self.exact(value, digits)
+                    elif isinstance(base, sympy.exp) and base.exp.is_Symbol and (base.exp, 1) not in values:
+                        point[base.exp] = logarithm(self.exact(value, digits)) * root
+            except VerifyError:
+                continue
+            yield point
+
+    def exact(self, value: Any, digits: int | None) -> Number:
+        if not self.z3.is_algebraic_value(value):
+            rational = value.as_fraction()
+        elif digits is None:
+            polynomial = sympy.Poly([to_sympy(number(c.as_fraction())) for c in value.poly()[::-1]], sympy.Dummy())
+            return number(polynomial.real_roots()[value.index() - 1])
+        else:
+            rational = value.approx(2 * digits).as_fraction()
+        return number(rational.limit_denominator(10**digits) if digits else rational)
+
+
+def _has_cases(node: sympy.Basic) -> bool:
+    return bool(node.has(sympy.Abs, sympy.Max, sympy.Min, sympy.Piecewise, sympy.sign))
