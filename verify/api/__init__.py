@@ -1,0 +1,1 @@
+"""The public MDP, process and solution: thin objects over the layers below."""

@@ -1,0 +1,1 @@
+"""Propositions, theorems, verdicts, the panel, running and searching."""

@@ -1,0 +1,1 @@
+"""Model files, imports and diagrams."""

@@ -1,0 +1,1 @@
+"""The transition law, policies and graph facts."""

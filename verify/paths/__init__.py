@@ -1,0 +1,1 @@
+"""Enumeration, closed-form sums over trajectories and their convergence certificates."""

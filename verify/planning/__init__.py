@@ -1,0 +1,1 @@
+"""Bellman operators, evaluation, gradients and policy iteration."""
