@@ -7,7 +7,7 @@ choices of state s are `first_choice[s]` up to `first_choice[s + 1]`, and the ro
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -80,6 +80,13 @@ class Law:
 
 def quoted(name: Any) -> str:
     return f'"{name}"' if isinstance(name, str) else str(name)
+
+
+def listed(law: Law, states: Iterable[int], most: int = 10) -> str:
+    """The names of some states, for a message."""
+    ordered = sorted(states)
+    names = [quoted(law.states[s]) for s in ordered[:most]]
+    return "{" + ", ".join(names) + (f" and {len(ordered) - most} more" if len(ordered) > most else "") + "}"
 
 
 def suggestion(name: Any, known: list[Name]) -> str:
