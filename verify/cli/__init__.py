@@ -1,1 +1,5 @@
-"""Options in, exit status out."""
+"""Options in, exit status out. Importing a command's module registers it."""
+
+from verify.cli.app import app, main
+
+__all__ = ["app", "main"]
