@@ -26,11 +26,30 @@ def datum(value: Any) -> Number:
 
 
 def plain(value: float) -> fmpq:
+    """As `plain_neighbour`, but a float that has none is an error."""
+    if (neighbour := plain_neighbour(value)) is None:
+        raise InputError(
+            f"the float {value!r} is not next to a short decimal or a small fraction. Write the exact number as a "
+            "string, or ask for rounding: rounding=9 in Python, --round 9 on the command line."
+        )
+    return neighbour
+
+
+def plain_neighbour(value: float) -> fmpq | None:
     """The decimal of up to 12 digits, or the fraction with a denominator of up to 10,000, within 4 ulps."""
     if not math.isfinite(value):
         raise InputError(f"{value} is not a finite number.")
-    exact, reach = Fraction(value), ULPS * Fraction(math.ulp(value))
-    for candidate in (Fraction(f"{value:.{DIGITS}g}"), exact.limit_denominator(DENOMINATOR)):
-        if abs(candidate - exact) <= reach:
+    if value.is_integer() and abs(value) <= 2**53:
+        return fmpq(int(value))
+    reach, digits = ULPS * math.ulp(value), f"{value:.{DIGITS}g}"
+    # Neighbouring floats subtract exactly, so this only skips candidates that the exact test would refuse.
+    decimal = Fraction(Decimal(digits)) if abs(float(digits) - value) <= 2 * reach else None
+    fraction = Fraction(value).limit_denominator(DENOMINATOR)
+    candidates = [fraction] if decimal is None else [decimal, fraction]
+    # Some small fractions lie next to a long decimal by chance. The simpler of the two is the one that was meant.
+    if float(fraction) == value:
+        candidates.sort(key=lambda candidate: candidate.denominator)
+    for candidate in candidates:
+        if abs(float(candidate) - value) <= 2 * reach and abs(candidate - Fraction(value)) <= Fraction(reach):
             return fmpq(candidate.numerator, candidate.denominator)
-    raise InputError(f"the float {value!r} is not next to a short decimal or a small fraction. Write it as a fraction.")
+    return None

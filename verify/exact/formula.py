@@ -166,20 +166,18 @@ class _Parser:
         return self.budget.exponential(argument) if name == "exp" else self.budget.logarithm(argument)
 
     def root_of(self) -> Number:
-        """The real root of a polynomial in z that has this many real roots below it."""
+        """The real root of a polynomial that has this many real roots below it."""
         import sympy
 
-        outer, self.symbols = self.symbols, ("z",)
+        outer, self.symbols = self.symbols, None
         polynomial = self.sum()
         self.symbols = outer
         self.expect(",", "a comma")
         index = self.closed(self.sum())
         if not isinstance(polynomial, fmpq) and polynomial.bottom.is_one() and isinstance(index, fmpq):
             self.budget.admit_root_of(polynomial)
-            if all(polynomial.ring.bases[i].is_Symbol for i in polynomial.used):
+            if [polynomial.ring.bases[i].is_Symbol for i in polynomial.used] == [True]:
                 roots = sympy.Poly(to_sympy(polynomial)).real_roots(radicals=False)
                 if index.q == 1 and 0 <= index < len(roots):
                     return number(roots[int(index.p)])
-        raise InputError(
-            f"{excerpt(self.text)}: CRootOf takes a rational polynomial in z and the index of a real root."
-        )
+        raise InputError(f"{excerpt(self.text)}: CRootOf takes a rational polynomial and the index of a real root.")

@@ -1,0 +1,229 @@
+"""Model files in TOML. A file that one release writes opens in every later one.
+
+A name is a string, an integer, a boolean, or an array of names, which stands for a tuple. TOML keys are only text, so a
+key is the name's label (`verify.formats.names.labels`).
+"""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any
+
+from verify.errors import InputError, RowError, VerifyError
+from verify.exact import formula, ledger
+from verify.exact.data import DIGITS
+from verify.exact.numbers import ONE, ZERO, Number, symbols_of
+from verify.formats.cells import Cells
+from verify.formats.contents import ModelFile, Settings, about, assemble
+from verify.formats.names import Names
+from verify.formats.toml_lines import line_of
+from verify.formats.toml_writer import FORMAT, dumps
+from verify.model.build import COLUMNS
+from verify.model.law import Law, Name, quoted, suggestion
+from verify.model.model import build_model, check_total
+from verify.model.policy import PolicyTable, build_policy, read_point
+
+__all__ = ["dumps", "loads"]
+
+KEYS = ("format", "gamma", "start", "terminal", "horizon", "symbols", "rows", "policy", "at")
+MOST_NAME_DEPTH = 20
+_LONG_KEY = re.compile(
+    r"""(?:^|[{,])[ \t[]*+(?:(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){20}""", re.M
+)
+"""`tomllib` takes memory quadratic in the parts of a dotted key."""
+
+
+def loads(text: str, name: str, settings: Settings | None = None) -> ModelFile:
+    return _Reader(text, name).read(settings or Settings())
+
+
+def _float(literal: str) -> Decimal | float:
+    """A short literal is exact as it stands, even where a float would overflow."""
+    digits = literal.lower().partition("e")[0].replace("_", "").replace(".", "").strip("+-0")
+    if len(digits) <= DIGITS or not 1e-300 < abs(float(literal)) < 1e300:
+        return Decimal(literal)
+    return float(literal)
+
+
+def _document(text: str, name: str) -> dict[str, Any]:
+    try:
+        if _LONG_KEY.search(text):
+            raise RecursionError
+        return tomllib.loads(text, parse_float=_float)
+    except tomllib.TOMLDecodeError as error:
+        place = re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", str(error), re.DOTALL)
+        if not place:
+            raise InputError(f"{name}: this is not valid TOML. {error}.") from None
+        line = text.split("\n", int(place[2]))[int(place[2]) - 1].strip()
+        raise InputError(
+            f"{name}, line {place[2]}, column {place[3]}: this is not valid TOML. {place[1]}, in: {line[:100]}\n"
+            'Names, fractions and formulas go in straight quotes, as in "1/2".'
+        ) from None
+    except RecursionError:
+        raise InputError(f"{name}: its arrays, tables or keys are nested too deeply for a model.") from None
+    except (ValueError, ArithmeticError):
+        raise InputError(f"{name}: a number is too long to stand bare. Put it in quotes.") from None
+
+
+def _name(value: Any, depth: int = 0) -> Name:
+    if isinstance(value, list) and depth < MOST_NAME_DEPTH:
+        return tuple(_name(part, depth + 1) for part in value)
+    if not isinstance(value, str | int) or value == "":
+        shown = "an empty text" if value == "" else formula.excerpt(str(value))
+        raise InputError(f"{shown} is not a name. Use a text in quotes, an integer or an array of them.")
+    return value
+
+
+def _scalar(value: Any, column: int = 0) -> Any:
+    if not isinstance(value, str | int | float | Decimal):
+        raise InputError(f"{formula.excerpt(str(value))} is not a number.")
+    return value
+
+
+class _Reader:
+    def __init__(self, text: str, name: str) -> None:
+        self.text, self.name = text, name
+        self.document = _document(text, name)
+
+    def fault(self, message: object, *path: str | int) -> InputError:
+        line = line_of(self.text, path)
+        return InputError(f"{self.name}{f', line {line}' if line else ''}: {message}")
+
+    @contextmanager
+    def at(self, *path: str | int) -> Iterator[None]:
+        try:
+            yield
+        except RowError as error:
+            raise self.fault(error, *path, error.row, error.column or 0) from None
+        except VerifyError as error:
+            raise self.fault(error, *path) from None
+
+    def entry(self, key: str, kind: type, example: str, default: Any) -> Any:
+        value = self.document.get(key, default)
+        if key in self.document and type(value) is not kind:
+            raise self.fault(f"{key} must be {example}.", key)
+        return value
+
+    def read(self, settings: Settings) -> ModelFile:
+        self.check_keys()
+        point = self.entry("at", dict, 'a table of values, such as x = "1/2" under [at]', {})
+        self.cells = Cells(settings.rounding, self.symbols(point))
+        law = self.law(settings)
+        horizon = self.entry("horizon", int, "a whole number of steps", None)
+        if horizon is not None and horizon < 0:
+            raise self.fault("horizon must not be negative.", "horizon")
+        completed = self.completed(settings, law)
+        with about(self.name):
+            file = assemble(self.name, law, self.cells, completed)
+        with ledger.recording(apart=True) as recorded:
+            family = self.family(law)
+            for symbol in point:
+                with self.at("at", symbol), about(f"the value of {symbol}"):
+                    point[symbol] = self.cells.number(_scalar(point[symbol]))
+        with self.at("at" if point else "policy"):
+            return self.placed(replace(file, horizon=horizon, changes=self.cells.changes), family, point, recorded)
+
+    def check_keys(self) -> None:
+        version = self.entry("format", int, f"a whole number, such as {FORMAT}", FORMAT)
+        if not 1 <= version <= FORMAT:
+            fault = f"this file has format {version}, and this release reads format {FORMAT}."
+            raise self.fault(fault + " Upgrade to open it." * (version > FORMAT), "format")
+        for key in self.document:
+            if key not in KEYS:
+                hint = suggestion(key, list(KEYS)) or f" The keys are {', '.join(KEYS)}."
+                raise self.fault(f"a model has no key {quoted(key)}.{hint}", key)
+        if "rows" not in self.document:
+            raise self.fault("there are no rows. Write rows = [...] above [policy] and [at].")
+
+    def symbols(self, point: dict[str, Any]) -> frozenset[str]:
+        listed = self.entry("symbols", list, 'an array of names, such as ["p"]', [])
+        for path, name in [*((("symbols", i), s) for i, s in enumerate(listed)), *((("at", s), s) for s in point)]:
+            if not isinstance(name, str) or not formula.is_name(name):
+                raise self.fault(f"{quoted(name)} cannot name a symbol. Use letters, digits and _, as in p_1.", *path)
+        return frozenset([*listed, *point])
+
+    def law(self, settings: Settings) -> Law:
+        rows = self.entry("rows", list, "an array of rows", [])
+        for i, row in enumerate(rows):
+            if type(row) is not list or len(row) != len(COLUMNS):
+                raise self.fault(f"a row must be an array of five: [{', '.join(COLUMNS)}].", "rows", i)
+        columns: list[Any] = list(zip(*rows)) or [()] * len(COLUMNS)
+        for c in range(3):
+            if not set(map(type, columns[c])) <= {str, int} or "" in columns[c]:
+                columns[c] = list(columns[c])
+                for i, value in enumerate(columns[c]):
+                    try:
+                        columns[c][i] = _name(value)
+                    except InputError as error:
+                        raise self.fault(f"the {COLUMNS[c]}: {error}", "rows", i, c) from None
+        declared = self.document.get("terminal", [])
+        with self.at("terminal"):
+            ends = [_name(state) for state in (declared if isinstance(declared, list) else [declared])]
+        with about(self.name):
+            ends += settings.ends(Names("state", columns[0], columns[2], ends))
+        with self.at("rows"):
+            return self.cells.law(columns, ends, _scalar)
+
+    def completed(self, settings: Settings, law: Law) -> Settings:
+        """The settings, with the file's own gamma and start where they give none. Each is tried where it stands."""
+        for key in ("gamma", "start"):
+            if key in self.document and getattr(settings, key) is None:
+                with self.at(key):
+                    value = self.document[key]
+                    if key == "start" and isinstance(value, dict):
+                        states = Names("state", law.states)
+                        value = {states.key(label): _scalar(mass) for label, mass in value.items()}
+                    else:
+                        value = _scalar(value) if key == "gamma" else _name(value)
+                    assemble(self.name, law, Cells(settings.rounding, self.cells.symbols), Settings(**{key: value}))
+                settings = replace(settings, **{key: value})
+        return settings
+
+    def family(self, law: Law) -> dict[Name, dict[Name, Number]] | None:
+        table = self.entry("policy", dict, 'a table, with lines such as s = { stay = "x", stop = "1 - x" }', None)
+        if table is None:
+            return None
+        states, actions = Names("state", law.states), Names("action", law.actions)
+        family = {}
+        for label, row in table.items():
+            with self.at("policy", label):
+                if label in KEYS and label not in states:
+                    raise InputError(f"{label} stands under [policy]. Move it above.")
+                state = states.key(label)
+                with about(f"the policy in state {quoted(state)}"):
+                    if isinstance(row, dict):
+                        chosen = dict(zip(map(actions.key, row), self.cells.distribution(map(_scalar, row.values()))))
+                    else:
+                        chosen = {actions.value(_name(row)): ONE}
+                for action in chosen:
+                    law.choice(law.index(state), action)
+                check_total(chosen, f"the action probabilities in state {quoted(state)}")
+                family[state] = chosen
+        for s, state in enumerate(law.states):
+            if len(law.choices(s)) > 1 and state not in family:
+                raise self.fault(f"the policy leaves out state {quoted(state)}, which has several actions.", "policy")
+        return family
+
+    def placed(
+        self, file: ModelFile, family: dict[Name, Any] | None, point: dict[str, Number], recorded: ledger.Ledger
+    ) -> ModelFile:
+        """A policy keeps the point, for its gradient. Without a policy, the point goes into the model at once."""
+        policy: PolicyTable | None = None
+        if point:
+            model = build_model(file.law, ZERO if file.gamma is None else file.gamma, file.start)
+            used = model.symbols | symbols_of(p for row in (family or {}).values() for p in row.values())
+            # A gamma given by the caller may have replaced the only use of a symbol.
+            values = {symbol: value for symbol, value in read_point(point, used).items() if symbol in used}
+            placed = model.at(values)
+            if family is None:
+                gamma = None if file.gamma is None else placed.gamma
+                return replace(file, law=placed.law, gamma=gamma, start=placed.named_start())
+        if family is not None:
+            policy = replace(build_policy(family, values if point else None), defined=tuple(recorded.conditions))
+            policy = policy.at({}) if recorded.conditions else policy
+        return replace(file, policy=policy)
