@@ -1,14 +1,29 @@
-"""Exact solutions of v = b + W v, for a sparse W over any Numbers."""
+"""Exact solutions of v = b + W v, for a sparse W over any Numbers.
+
+The strongly connected parts of W are solved one at a time, each after those that it leads to. The denominator of the
+largest part is not cancelled: from there on the work is done on numerators, and the result is `Scaled`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from flint import fmpq
+
+from verify.exact.components import components
+from verify.exact.integer_system import IntegerSystem, cleared
 from verify.exact.numbers import ONE, ZERO, Number
+from verify.exact.scaled import scaled, unscaled
+
+if TYPE_CHECKING:
+    from verify.exact.polynomial_system import PolynomialSystem
 
 Matrix: TypeAlias = Sequence[Mapping[int, Number]]
 """Row i maps a column to its entry. Entries that are left out are 0."""
+SMALL = 24
+"""Unknowns. The rationals of such a part are short, so cancelling them or inverting it costs next to nothing."""
 
 
 class Singular(ArithmeticError):
@@ -16,34 +31,112 @@ class Singular(ArithmeticError):
 
 
 class Resolvent:
-    """(I - W)^-1. It says nothing of convergence: callers establish that first."""
+    """(I - W)^-1. It says nothing of convergence: callers establish that first.
+
+    A part that no nonzero entry of b bears on is given 0, and is not examined for being singular.
+    """
 
     def __init__(self, weights: Matrix) -> None:
         self.weights = weights
+        self._systems: dict[int, _RationalSystem | PolynomialSystem] = {}
 
     def solve(self, b: Sequence[Number]) -> Sequence[Number]:
         """The v with v = b + W v."""
-        size = len(b)
-        rows = [{j: -w for j, w in row.items()} | {size: b[i]} for i, row in enumerate(self.weights)]
-        for i, row in enumerate(rows):
-            row[i] = row.get(i, ZERO) + ONE
-        for i in range(size):
-            found = next((k for k in range(i, size) if rows[k].get(i)), None)
-            if found is None:
-                raise Singular
-            rows[i], rows[found] = rows[found], rows[i]
-            pivot = rows[i].pop(i)
-            rows[i] = {j: x / pivot for j, x in rows[i].items()}
-            for row in rows:
-                if factor := row.pop(i, None):
-                    for j, x in rows[i].items():
-                        row[j] = row.get(j, ZERO) - factor * x
-        return [row[size] for row in rows]
+        try:
+            return self._solve(*unscaled(b))
+        except ZeroDivisionError:
+            raise Singular from None
 
     def solve_transposed(self, b: Sequence[Number]) -> Sequence[Number]:
         """The u with u = b + u W."""
-        columns: list[dict[int, Number]] = [{} for _ in b]
+        return self._transposed.solve(b)
+
+    def _solve(self, b: Sequence[Number], below: Number) -> Sequence[Number]:
+        weights = self.weights
+        v: list[Number] = [ZERO] * len(b)
+        bottom: Number = ONE
+
+        def known(i: int) -> Number:
+            """The right side of row i. Unknowns that are not solved yet are still 0."""
+            total = b[i] if bottom is ONE else b[i] * bottom
+            for j, weight in weights[i].items():
+                if x := v[j]:
+                    total = total + weight * x if total else weight * x
+            return total
+
+        for part in self._parts:
+            if len(part) == 1:
+                i = part[0]
+                total = known(i)
+                v[i] = total / (ONE - weights[i][i]) if i in weights[i] and total else total
+                continue
+            right = [known(i) for i in part]
+            if not any(right):
+                continue
+            tops, divisor = self._system(part).solve(right)
+            if part is self._largest and (len(part) > SMALL or not isinstance(divisor, fmpq)):
+                v, bottom = [x * divisor if x else x for x in v], divisor
+            else:
+                tops = list(scaled(tops, divisor))
+            for i, x in zip(part, tops):
+                v[i] = x
+        return scaled(v, bottom * below)
+
+    @cached_property
+    def _parts(self) -> list[list[int]]:
+        return components(self.weights)
+
+    @cached_property
+    def _largest(self) -> list[int]:
+        return max(self._parts, key=len)
+
+    @cached_property
+    def _transposed(self) -> Resolvent:
+        columns: list[dict[int, Number]] = [{} for _ in self.weights]
         for i, row in enumerate(self.weights):
-            for j, w in row.items():
-                columns[j][i] = w
-        return Resolvent(columns).solve(b)
+            for j, weight in row.items():
+                columns[j][i] = weight
+        return Resolvent(columns)
+
+    def _system(self, part: list[int]) -> _RationalSystem | PolynomialSystem:
+        if part[0] not in self._systems:
+            place = {i: k for k, i in enumerate(part)}
+            rows: list[dict[int, Any]] = [
+                {place[j]: -w for j, w in self.weights[i].items() if j in place} for i in part
+            ]
+            for k, row in enumerate(rows):
+                row[k] = ONE + row.get(k, ZERO)
+            if all(isinstance(x, fmpq) for row in rows for x in row.values()):
+                self._systems[part[0]] = _RationalSystem(rows)
+            else:
+                from verify.exact.polynomial_system import PolynomialSystem
+
+                self._systems[part[0]] = PolynomialSystem(rows)
+        return self._systems[part[0]]
+
+
+class _RationalSystem:
+    def __init__(self, rows: Sequence[Mapping[int, fmpq]]) -> None:
+        whole = [cleared(list(row.values())) for row in rows]
+        self.scales = [scale for _, scale in whole]
+        self.integers = IntegerSystem([dict(zip(row, tops)) for row, (tops, _) in zip(rows, whole)])
+
+    def solve(self, b: Sequence[Any]) -> tuple[list[Number], Number]:
+        """The numerators of the solution and their denominator."""
+        if all(isinstance(x, fmpq) for x in b):
+            right, below = cleared([x * scale for x, scale in zip(b, self.scales)])
+            tops, bottom = self.integers.solve(right)
+            return list(map(fmpq, tops)), fmpq(bottom * below)
+        from verify.exact.polynomial_system import solve_linearly
+
+        if len(b) <= SMALL:
+            return [sum((x * y for x, y in zip(row, b)), ZERO) for row in self._inverse], ONE
+        return solve_linearly(b, self._rational)
+
+    def _rational(self, b: Sequence[Number]) -> Sequence[Number]:
+        return scaled(*self.solve(b))
+
+    @cached_property
+    def _inverse(self) -> list[tuple[Number, ...]]:
+        places = range(len(self.scales))
+        return list(zip(*(self._rational([ONE if i == j else ZERO for i in places]) for j in places)))

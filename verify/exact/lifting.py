@@ -1,0 +1,187 @@
+"""Exact solutions of a large integer system A x = b, from one factorisation in floats (Wan's numeric lifting).
+
+Each step shifts the exact integer residual left by some bits, solves for it in floats, and rounds. The rounded vectors
+are the digits of x. Continued fractions then give its denominator. The floats prove nothing: an answer is returned only
+after A x = b has been checked in integers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, islice, repeat
+from operator import mul
+from typing import Any, TypeAlias
+
+import numpy as np
+from flint import fmpz
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, eye_array
+from scipy.sparse.linalg import splu
+
+Block: TypeAlias = tuple[int, NDArray[np.uint8]]
+"""A run of digits: how many bits it adds, and by entry their value, as signed big-endian bytes."""
+NOISE = 16
+"""So many of the last bits of an expansion may be wrong."""
+
+
+def factorised(matrix: Any) -> Any:
+    """A sparse LU factorisation, or None. Diagonal pivots keep even the tiny entries of a chain's solution accurate."""
+    try:
+        return splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.01, options={"SymmetricMode": True})
+    except RuntimeError:
+        return None
+
+
+class Lifting:
+    def __init__(self, rows: Sequence[Mapping[int, fmpz]]) -> None:
+        self.rows, size = rows, len(rows)
+        entries = [[int(x) for x in row.values()] for row in rows]
+        norms = [sum(map(abs, row)) or 1 for row in entries]
+        self.determinant_bits = sum(norm.bit_length() for norm in norms)
+        # A residual stays below its row's norm, so it is right even if int64 wraps around on the way to it.
+        self.kind: Any = np.int64 if max(norms) < 1 << 60 else object
+        self.norms = np.array(norms, self.kind)
+        self.entries = np.array([x for row in entries for x in row], self.kind)
+        self.columns = np.array([j for row in rows for j in row])
+        self.first = np.array([0, *accumulate(map(len, rows))])
+        self.exact = (
+            csr_array((self.entries, self.columns, self.first), (size, size)) if self.kind is np.int64 else None
+        )
+        balanced = [x / norm for row, norm in zip(entries, norms) for x in row]
+        self.floats = csr_array((balanced, self.columns, self.first), (size, size))
+        self.factors = factorised(self.floats)
+        self.width = self._width()
+        """Bytes gained in a step. 0 if floats cannot resolve the system."""
+
+    def _width(self) -> int:
+        if self.factors is None:
+            return 0
+        probe = np.random.default_rng(0).uniform(0.5, 1, len(self.rows))
+        growth = np.abs(self.factors.solve(probe)).max()
+        return int(np.clip((52 - np.log2(growth)) // 8, 0, 5)) if np.isfinite(growth) else 0
+
+    def busiest(self) -> int:
+        """Where a chain that hardly ever ends spends most of its time. Without that state, it ends soon."""
+        factors = factorised(self.floats + 1e-9 * eye_array(len(self.rows)))
+        return int(np.abs(factors.solve(np.ones(len(self.rows)), "T")).argmax()) if factors else 0
+
+    def solve(self, b: Sequence[fmpz]) -> tuple[list[fmpz], fmpz] | None:
+        """The numerators of x and their denominator, or None if the floats fail."""
+        if not self.width:
+            return None
+        step = 8 * self.width
+        whole = -(-max(x.bit_length() for x in b) // step)
+        digits = self._digits(_split(b, whole, self.width))
+        blocks: list[Block] = []
+        bits = -whole * step
+        while bits < 2 * self.determinant_bits + 16 * NOISE:
+            count = max(8, bits // step // 5, min(-bits // step, 512))
+            run = list(islice(digits, count))
+            if len(run) < count:
+                return None
+            blocks.append(_packed(run, self.width))
+            bits += count * step
+            found = _reconstructed(blocks, bits) if bits > 8 * NOISE else None
+            if found and self._accepts(b, *found):
+                return found
+        return None
+
+    def _accepts(self, b: Sequence[fmpz], tops: list[fmpz], bottom: fmpz) -> bool:
+        return all(
+            sum(map(mul, row.values(), map(tops.__getitem__, row))) == bottom * x for row, x in zip(self.rows, b)
+        )
+
+    def _digits(self, leading: Iterator[NDArray[np.int64]]) -> Iterator[NDArray[np.int64]]:
+        """Long division of b by A, which takes in one digit of b a step. It ends only if the floats diverge."""
+        base = 1 << 8 * self.width
+        residual = np.zeros(len(self.rows), self.kind)
+        while True:
+            right = (residual / self.norms).astype(float, copy=False) * base
+            residual *= base
+            if (digit := next(leading, None)) is not None:
+                residual += digit.astype(self.kind)
+                right += (digit.astype(self.kind) / self.norms).astype(float)
+            guess = self.factors.solve(right)
+            if not np.abs(guess).max() < 2.0**56:
+                return
+            rounded = np.rint(guess).astype(np.int64)
+            if self.exact is None:
+                residual -= np.add.reduceat(self.entries * rounded.astype(object)[self.columns], self.first[:-1])
+            else:
+                residual -= self.exact @ rounded
+            yield rounded
+
+
+def _split(numbers: Sequence[fmpz], count: int, width: int) -> Iterator[NDArray[np.int64]]:
+    """The digits of these numbers, the highest first, each with its number's sign."""
+    raw = b"".join(map(int.to_bytes, map(int, map(abs, numbers)), repeat(count * width)))
+    table = np.frombuffer(raw, np.uint8).reshape(len(numbers), count, width)
+    places, signs = 256 ** np.arange(width)[::-1], np.array([-1 if x < 0 else 1 for x in numbers])
+    return (table[:, k] @ places * signs for k in range(count))
+
+
+def _packed(run: list[NDArray[np.int64]], width: int) -> Block:
+    size, step = len(run[0]), 8 * width
+    carry = np.zeros(size, np.int64)
+    table = np.empty((size, len(run)), ">i8")
+    for k in reversed(range(len(run))):
+        carry += run[k]
+        table[:, k] = carry
+        carry >>= step
+    low = table.view(np.uint8).reshape(size, len(run), 8)[:, :, 8 - width :].reshape(size, -1)
+    return len(run) * step, np.hstack([carry.astype(">i8").view(np.uint8).reshape(size, 8), low])
+
+
+def _expansion(blocks: list[Block], i: int, bits: int, wanted: int) -> tuple[fmpz, int]:
+    """Entry i times 2^k, and k: at least `wanted`, if the `bits` of the blocks go that far."""
+    value, known = fmpz(0), bits - sum(length for length, _ in blocks)
+    for length, table in blocks:
+        value = (value << length) + int.from_bytes(table[i].tobytes(), signed=True)
+        known += length
+        if known >= wanted:
+            break
+    return value, known
+
+
+def _reconstructed(blocks: list[Block], bits: int) -> tuple[list[fmpz], fmpz] | None:
+    """The fractions over one short denominator that the expansions lie next to, if there are any."""
+    bottom, found = fmpz(1), []
+    for i in range(len(blocks[0][1])):
+        value, known = _expansion(blocks, i, bits, bottom.bit_length() + 8 * NOISE)
+        top = _multiple(value, known, bottom)
+        if top is None:
+            value, known = _expansion(blocks, i, bits, bits)
+            lost = bottom.bit_length()
+            bottom *= _denominator(value * bottom >> lost, known - lost)
+            top = _multiple(value, known, bottom)
+        if top is None:
+            return None
+        found.append((top, bottom))
+    return [top if below is bottom else top * (bottom // below) for top, below in found], bottom
+
+
+def _multiple(value: fmpz, bits: int, bottom: fmpz) -> fmpz | None:
+    """The integer that `bottom * value / 2^bits` equals, but for noise."""
+    product = value * bottom
+    nearest = ((product >> bits - 1) + 1) >> 1
+    error = (product - (nearest << bits)).bit_length()
+    return nearest if error <= bottom.bit_length() + NOISE < bits - 2 * NOISE else None
+
+
+def _denominator(value: fmpz, bits: int) -> fmpz:
+    """That of the convergent of `value / 2^bits` which uses half of the bits, or 1 if it is not strikingly close."""
+    a, b, p, q = fmpz(1) << bits, value % (fmpz(1) << bits), fmpz(0), fmpz(1)
+    while b.bit_length() > bits // 2:
+        times, rest = divmod(a, b)
+        a, b, p, q = b, rest, q, p - times * q
+        if b.bit_length() > bits // 2 + 600:
+            # Lehmer's shortcut: the leading bits fix hundreds of quotients, and one matrix applies them all.
+            cut = max(a.bit_length() - 1024, 0)
+            u, v, e, f, g, h = int(a >> cut), int(b >> cut), 1, 0, 0, 1
+            while v >> 544:
+                short, remainder = divmod(u, v)
+                u, v, e, f, g, h = v, remainder, g, h, e - short * g, f - short * h
+            a, b, p, q = e * a + f * b, g * a + h * b, e * p + f * q, g * p + h * q
+            if b < 0:
+                b, q = -b, -q
+    return abs(q) if q.bit_length() <= bits // 2 - NOISE else fmpz(1)
