@@ -44,7 +44,9 @@ class Chain:
         self.gamma, self.parameters = self.model.gamma, policy.parameters
         self.conditions = tuple(dict.fromkeys([*policy.conditions, *self.model.conditions]))
         self._copies = 1 if horizon is None else horizon
-        self.probability = unified(self._by_choice(policy.probabilities)) * self._copies
+        self.model_probability = unified(self._by_choice(policy.probabilities))
+        """pi(a | s), by choice of the model's own law."""
+        self.probability = self.model_probability * self._copies
         """pi(a | s), by choice of `law`."""
 
     def _by_choice(self, table: dict[object, dict[object, Number]]) -> list[Number]:

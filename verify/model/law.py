@@ -44,8 +44,16 @@ class Law:
     def symbols(self) -> frozenset[Symbol]:
         return symbols_of(self.rewards) | symbols_of(self.masses)
 
+    @cached_property
+    def acting(self) -> int:
+        """How many states have actions."""
+        return self.first_choice.index(len(self.actions))
+
     def __contains__(self, state: Name) -> bool:
-        return isinstance(state, Hashable) and state in self._index
+        try:
+            return state in self._index
+        except TypeError:
+            return False
 
     def index(self, state: Name) -> int:
         if state not in self:

@@ -9,17 +9,19 @@ and every coordinate of the gradient comes from two solves.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from verify.errors import InputError
+from verify.exact.components import reachable
 from verify.exact.linear import Resolvent
 from verify.exact.numbers import ZERO, Number
+from verify.exact.scaled import scaled, unscaled
 from verify.exact.signs import require
 from verify.model.chain import Chain
 from verify.model.law import listed
-from verify.planning.bellman import action_values
+from verify.planning.bellman import action_values, backup
 
 if TYPE_CHECKING:
     from sympy import Expr, Symbol
@@ -30,48 +32,62 @@ class Evaluation:
         self.chain = chain
 
     def objective(self) -> Number:
-        v = self._episode_values()
-        return sum((mass * v[s] for s, mass in self.chain.start.items()), ZERO)
+        tops, bottom = unscaled(self._episode_values())
+        return sum((mass * tops[s] for s, mass in self.chain.start.items()), ZERO) / bottom
 
     def values(self) -> Sequence[Number]:
-        self._check(range(len(self.chain.law.states)))
-        return self._everywhere.values
+        """By state. Under a horizon, at time 0."""
+        return self._all_values()[: len(self.chain.model.law.states)]
 
     def action_values(self) -> Sequence[Number]:
-        chain = self.chain
+        """By choice. Under a horizon, at time 0."""
+        chain, count = self.chain, len(self.chain.model.law.actions)
         if chain.horizon == 0:
-            return [ZERO] * len(chain.model.law.actions)
-        return action_values(chain.law, chain.gamma, self.values())
+            return [ZERO] * count
+        return action_values(chain.law, chain.gamma, self._all_values(), count)
 
     def advantages(self) -> Sequence[Number]:
-        law, q, v = self.chain.model.law, self.action_values(), self.values()
-        return [q[c] - v[s] for s in range(len(law.states)) for c in law.choices(s)]
+        law = self.chain.model.law
+        (q, bottom), (v, _) = unscaled(self.action_values()), unscaled(self.values())
+        return scaled([q[c] - v[s] for s in range(law.acting) for c in law.choices(s)], bottom)
 
     def occupancy(self) -> Sequence[Number | Expr]:
+        """By state, the sum over t < T of gamma^t P(S_t = s). At gamma = 1 that is infinite in a closed class."""
         chain = self.chain
         closed = {s for part in chain.closed_classes if part[0] in chain.reached for s in part}
         endless = closed if closed and not require(1 - chain.gamma, ">") else set()
-        visits, size = _System(chain, chain.reached - endless).visits, len(chain.model.law.states)
-        totals: list[Number | Expr] = [ZERO] * size
+        tops, bottom = unscaled((_System(chain, chain.reached - endless) if closed else self._reached).visits)
+        totals: list[Number] = [ZERO] * len(chain.model.law.states)
         for s in chain.reached:
             if not chain.law.is_terminal(s):
-                totals[s % size] += visits[s]
+                totals[s % len(totals)] += tops[s]
         if endless:
             from sympy import oo
 
-            return [oo if s in endless else total for s, total in enumerate(totals)]
-        return totals
+            return [oo if s in endless else total / bottom for s, total in enumerate(totals)]
+        return scaled(totals, bottom)
 
-    def gradient(self) -> dict[Symbol, Number]:
-        chain = self.chain
-        slopes, q = chain.slopes, action_values(chain.law, chain.gamma, self._episode_values())
-        visits = self._reached.visits
+    def gradient(self) -> Mapping[Symbol, Number]:
+        """By parameter, for those that an episode meets."""
+        chain, law = self.chain, self.chain.law
+        slopes, (v, below) = chain.slopes, unscaled(self._episode_values())
+        if not chain.parameters:
+            return {}
+        visits, bottom = unscaled(self._reached.visits)
         result: dict[Symbol, Number] = {}
-        for s in chain.reached:
-            for c in chain.law.choices(s):
+        for s in sorted(chain.reached):
+            local: dict[Symbol, Number] = {}
+            for c in law.choices(s):
+                q = backup(law, chain.gamma, v, below, c) if slopes[c] and visits[s] else ZERO
                 for symbol, slope in slopes[c].items():
-                    result[symbol] = result.get(symbol, ZERO) + visits[s] * slope * q[c]
-        return result
+                    local[symbol] = local.get(symbol, ZERO) + slope * q
+            for symbol, change in local.items():
+                result[symbol] = result.get(symbol, ZERO) + visits[s] * change
+        return {symbol: top / below / bottom for symbol, top in result.items()}
+
+    def _all_values(self) -> Sequence[Number]:
+        self._check(range(len(self.chain.law.states)))
+        return self._everywhere.values
 
     def _episode_values(self) -> Sequence[Number]:
         self._check(self.chain.reached)
@@ -100,7 +116,14 @@ class Evaluation:
 
     @cached_property
     def _everywhere(self) -> _System:
-        return _System(self.chain, set(range(len(self.chain.law.states))) - self._idle)
+        chain = self.chain
+        states = reachable(chain.successors, range(len(chain.model.law.states)))
+        if chain.horizon:
+            # An action that the policy never takes still has a value, which looks at time 1.
+            states |= reachable(chain.successors, chain.law.targets[: len(chain.model.law.targets)])
+        if chain.model.start and states <= chain.reached:
+            return self._reached
+        return _System(chain, states - self._idle)
 
 
 class _System:
@@ -111,9 +134,13 @@ class _System:
         weights: list[dict[int, Number]] = [{} for _ in chain.law.states]
         self.rewards: list[Number] = [ZERO] * len(weights)
         for s in states:
-            for step in chain.steps[s]:
-                weights[s][step.target] = weights[s].get(step.target, ZERO) + chain.gamma * step.mass
-                self.rewards[s] += step.mass * step.reward
+            row: dict[int, Number] = {}
+            for _, target, reward, mass in chain.steps[s]:
+                if target < chain.law.acting:
+                    row[target] = row[target] + mass if target in row else mass
+                if reward:
+                    self.rewards[s] += mass * reward
+            weights[s] = {target: chain.gamma * mass for target, mass in row.items()} if chain.gamma else {}
         self.resolvent = Resolvent(weights)
 
     @cached_property
