@@ -32,7 +32,7 @@ MOST_FIELD_DEGREE = 64
 """Of the field that the radicals of one formula span: 6 different square roots."""
 MOST_NESTED_DEGREE = 16
 """Of a root of an irrational number."""
-MOST_ROOT_OF_DEGREE, MOST_ROOT_OF_BITS = 64, 512
+MOST_ROOT_OF_DEGREE, MOST_ROOT_OF_BITS = 32, 128
 
 
 class _Size(NamedTuple):
@@ -62,7 +62,8 @@ def _cofactor_terms(first: fmpq_mpoly, second: fmpq_mpoly) -> int:
     if min(len(first), len(second)) == 1:
         return 0
     degrees = [int(max(pair)) for pair in zip(first.degrees(), second.degrees())]
-    sparse = max(len(first), len(second)) * prod(max(1, degree // 2) for degree in degrees)
+    shared = (int(max(pair)) for pair in zip(first.degrees(), second.degrees()) if min(pair) > 0)
+    sparse = max(len(first), len(second)) * prod(max(1, degree // 2) for degree in shared)
     total = int(max(first.total_degree(), second.total_degree()))
     return min(sparse, prod(degree + 1 for degree in degrees), comb(total + len(degrees), len(degrees)))
 
@@ -137,6 +138,10 @@ class Budget:
             # Clearing radicals from a denominator multiplies all its conjugates.
             n *= field
         bits = n * (size.bits + max(size.top, size.bottom).bit_length() - 2)
+        for relation in base.ring.relations.values():
+            # The power is divided by the relation, through a quotient of up to n terms.
+            growth = n * max(c.height_bits() for c in relation.coeffs())
+            self._spend(n if len(relation) > 2 else 1, growth)
         self._limit(bits, self.most_bits, "bits in a number")
         self._spend(_power_terms(base.top, n) + _power_terms(base.bottom, n), bits)
 

@@ -57,7 +57,7 @@ def excerpt(text: str) -> str:
 def _decimal(token: str) -> fmpq:
     mantissa, _, exponent = token.lower().partition("e")
     whole, _, fraction = mantissa.partition(".")
-    shift = fmpz(exponent.lstrip("+")) if exponent else 0
+    shift = fmpz(exponent.lstrip("+") or 0)
     if abs(shift) > MOST_EXPONENT:
         raise InputError(
             f"{excerpt(token)} is too large or too small: exponents of ten are limited to {MOST_EXPONENT}."
@@ -149,8 +149,7 @@ class _Parser:
         if not declared and name.lower() in _NOT_FINITE:
             raise InputError(f"{excerpt(self.text)} is not a finite number.")
         if not declared and name != "pi" and self.symbols is not None:
-            inside = f", in {excerpt(self.text)}," * (name != self.text.strip())
-            raise InputError(f"{excerpt(name)}{inside} is neither a number nor a declared symbol.")
+            raise InputError(f"{excerpt(self.text)} is not a number, and no symbol {excerpt(name)} is declared.")
         import sympy
 
         return number(sympy.pi if name == "pi" and not declared else sympy.Symbol(name))

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from verify.errors import InputError, VerifyError
+from verify.errors import InputError, RowError, VerifyError
 from verify.exact import ledger
 from verify.exact.numbers import ONE, ZERO, Number
 from verify.formats.cells import Cells
 from verify.formats.names import Names
+from verify.model.build import COLUMNS
 from verify.model.law import Law, Name
 from verify.model.model import Model, build_model
 from verify.model.policy import PolicyTable
@@ -33,8 +34,9 @@ class ModelFile:
             raise InputError(f"{self.name} gives no discount. Add --gamma 9/10, or gamma= in Python.")
         return build_model(self.law, self.gamma, self.start)
 
-    def start_states(self) -> list[int]:
-        return [self.law.index(state) for state, mass in (self.start or {}).items() if mass]
+    def start_states(self) -> dict[int, Number]:
+        """The positive start masses, by state number."""
+        return {self.law.index(state): mass for state, mass in (self.start or {}).items() if mass}
 
 
 class Typed(str):
@@ -99,3 +101,13 @@ def assemble(name: str, law: Law, cells: Cells, settings: Settings) -> ModelFile
         law = replace(law, conditions=tuple(recorded.conditions))
     build_model(law, ZERO if gamma is None else gamma, start)
     return ModelFile(name, law, gamma, start, changes=cells.changes)
+
+
+def from_rows(rows: Iterable[Sequence[Any]], settings: Settings) -> ModelFile:
+    table, cells = list(rows), Cells(settings.rounding)
+    for i, row in enumerate(table):
+        if isinstance(row, str) or not isinstance(row, Sized) or len(row) != len(COLUMNS):
+            raise RowError(f"{row!r} is not a row of the form ({', '.join(COLUMNS)}).", i)
+    return assemble(
+        "the model", cells.law(list(zip(*table)) or [()] * len(COLUMNS), settings.terminal), cells, settings
+    )

@@ -10,6 +10,7 @@ from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import islice
 
 from verify.errors import InputError, RowError
@@ -36,6 +37,7 @@ SYNONYMS = (
 """For each column, best first, in lower case and without spaces or punctuation."""
 _LIVE = re.compile(r"'*(?:[=@]|[-+](?![0-9.]*\Z))")
 """What a spreadsheet would run as a formula. It is written after an apostrophe."""
+_WHOLE = re.compile(r"-?[0-9]{1,15}(?:\.0+)?|-?[0-9]\.[0-9]{1,20}[eE]\+0?[0-9]")
 
 
 @dataclass
@@ -53,12 +55,12 @@ def loads(text: str, name: str, settings: Settings | None = None) -> ModelFile:
     with _long_cells():
         header = _header(lines, name)
         columns, line_numbers = _columns(lines, header, name)
+    if not line_numbers:
+        raise InputError(f"{name}: there are no rows below the header.")
     try:
         columns[:3] = [_names(columns[c], c) for c in range(3)]
         with about(name):
             ends = settings.ends(Names("state", columns[0], columns[2]))
-        if not line_numbers:
-            raise InputError(f"{name}: there are no rows below the header.")
         spelling = Spelling(columns[3], columns[4], header.delimiter, settings.rounding is not None)
         law = cells.law(columns, ends, spelling)
         with about(name):
@@ -169,6 +171,12 @@ def _names(cells: list[str], column: int) -> list[str]:
     for cell, name in names.items():
         if not name:
             raise RowError(f"the {COLUMNS[column]} is empty. Every row names its own.", cells.index(cell), column)
+    if all(map(_WHOLE.fullmatch, names.values())):
+        # A column of numbered states that passed through floats.
+        values = {cell: Decimal(name) for cell, name in names.items() if "." in name}
+        whole = names | {cell: str(int(value)) for cell, value in values.items()}
+        if not any(value % 1 for value in values.values()) and len({*whole.values()}) == len({*names.values()}):
+            names = whole
     return cells if all(cell == name for cell, name in names.items()) else list(map(names.__getitem__, cells))
 
 

@@ -25,8 +25,8 @@ def misspelt_state(law: Law, start: Collection[int]) -> tuple[Name, str] | None:
     for t, state in enumerate(law.states):
         name = _folded(state)
         if law.choices(t) and len(name) <= MOST_LETTERS and _digits(name) in digits:
-            for s in (slipped.get(name), *map(suspects.get, _slips(name))):
-                if s is not None and s != t and _actions(law, s).isdisjoint(_actions(law, t)):
+            for s in (slipped.get(name, t), *(suspects.get(slip, t) for slip in _slips(name))):
+                if s != t and _actions(law, s).isdisjoint(_actions(law, t)):
                     fault = f"no row leads to the state {quoted(law.states[s])}. Did you mean {quoted(state)}?"
                     return law.states[s], f"{fault} If it is a state of its own, make it the start or rename it."
     return None

@@ -12,7 +12,9 @@ from verify.formats.files import read_text, replace_file
 from verify.model.model import Model
 from verify.model.policy import PolicyTable
 
-__all__ = ["ModelFile", "ModelSource", "load", "save"]
+__all__ = ["ModelFile", "ModelSource", "is_model", "load", "save"]
+
+SUFFIXES = (".toml", ".csv", ".tsv", ".txt")
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,13 @@ def save(path: str | os.PathLike[str], model: Model, policy: PolicyTable | None,
         replace_file(path, csv.dumps(model.law, "\t" if Path(path).suffix.lower() == ".tsv" else ","))
 
 
+def is_model(location: str) -> bool:
+    return location.startswith("gym:") or Path(location).suffix.lower() in SUFFIXES
+
+
 def _is_toml(name: str) -> bool:
     suffix = Path(name).suffix.lower()
-    if suffix not in (".toml", ".csv", ".tsv", ".txt"):
+    if suffix not in SUFFIXES:
         hint = ' Save the sheet as "CSV UTF-8".' * (suffix in (".xlsx", ".xls", ".ods", ".numbers"))
         hint += f" Did you mean gym:{name}?" * (not suffix and "-v" in name)
         raise InputError(f"{name}: a model is a .toml or .csv file, or gym:ID.{hint}")

@@ -23,12 +23,14 @@ _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3} ?%?")
 """1,250 is a little over one, or over a thousand."""
 _GROUPED = {".": r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?", ",": r"[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?"}
 _MARKED = re.compile(r"[-+]?\d*([.,])\d+(?:[eE][-+]?\d+)? ?%?")
+_ASCII = {0x2212: "-", 0x2013: "-"} | {0xFF01 + i: chr(0x21 + i) for i in range(94)}
+"""The minus sign, the en dash and the full-width forms."""
 PROBABILITY = 4
 
 
 def _bare(cell: str) -> str:
     """Without the marks that keep a spreadsheet from taking a fraction for a date: =1/3, '1/3 and ="1/3"."""
-    return " ".join(cell.replace("\N{MINUS SIGN}", "-").split()).lstrip("='").strip('"')
+    return " ".join(cell.translate(_ASCII).split()).lstrip("='").strip('"')
 
 
 def _mark(cell: str) -> str | None:

@@ -20,7 +20,7 @@ from verify.exact.data import DIGITS
 from verify.exact.numbers import ONE, ZERO, Number, symbols_of
 from verify.formats.cells import Cells
 from verify.formats.contents import ModelFile, Settings, about, assemble
-from verify.formats.names import Names
+from verify.formats.names import Names, printable
 from verify.formats.toml_lines import line_of
 from verify.formats.toml_writer import FORMAT, dumps
 from verify.model.build import COLUMNS
@@ -60,10 +60,11 @@ def _document(text: str, name: str) -> dict[str, Any]:
         if not place:
             raise InputError(f"{name}: this is not valid TOML. {error}.") from None
         line = text.split("\n", int(place[2]))[int(place[2]) - 1].strip()
-        raise InputError(
-            f"{name}, line {place[2]}, column {place[3]}: this is not valid TOML. {place[1]}, in: {line[:100]}\n"
-            'Names, fractions and formulas go in straight quotes, as in "1/2".'
-        ) from None
+        hint = ' Names and fractions go in straight quotes, as in "1/2".' * bool(
+            re.match("Invalid value|Uncl|Expected new", place[1])
+        )
+        fault = f"`{printable(line[:100])}` is not valid TOML. {place[1]}.{hint}"
+        raise InputError(f"{name}, line {place[2]}, column {place[3]}: {fault}") from None
     except RecursionError:
         raise InputError(f"{name}: its arrays, tables or keys are nested too deeply for a model.") from None
     except (ValueError, ArithmeticError):
@@ -142,8 +143,9 @@ class _Reader:
 
     def symbols(self, point: dict[str, Any]) -> frozenset[str]:
         listed = self.entry("symbols", list, 'an array of names, such as ["p"]', [])
-        for path, name in [*((("symbols", i), s) for i, s in enumerate(listed)), *((("at", s), s) for s in point)]:
+        for name in (*listed, *point):
             if not isinstance(name, str) or not formula.is_name(name):
+                path = ("symbols",) if name in listed else ("at", name)
                 raise self.fault(f"{quoted(name)} cannot name a symbol. Use letters, digits and _, as in p_1.", *path)
         return frozenset([*listed, *point])
 
