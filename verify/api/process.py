@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import sympy
 from sympy.logic.boolalg import Boolean
 
+from verify.api import unknowns
 from verify.api.policy import Policy
 from verify.api.states import by_choice, by_state, state_values
 from verify.api.vector import Vector, scalar
@@ -23,7 +24,11 @@ from verify.planning.bellman import policy_backup
 from verify.planning.evaluation import Evaluation
 
 if TYPE_CHECKING:
+    from verify.api.envelope import Envelope
+    from verify.api.estimators import Estimators
     from verify.api.mdp import MDP
+    from verify.api.trajectory import Trajectory
+    from verify.notation import Table
 
 
 class Process:
@@ -111,6 +116,55 @@ class Process:
         chain, law = self._chain, self._chain.model.law
         with ledger.recording(chain.conditions):
             return by_state(law, policy_backup(chain, state_values(law, v)), Source("T_pi v", sympy.Symbol("T^π_v")))
+
+    def expect(self, estimator: Any, ended: bool = False, episodes: int = 1) -> Any:
+        """The mean of an expression in `verify.notation`, or of a Python function of a trajectory.
+
+        The result is a SymPy expression, `oo`, or a Vector if the estimator is one. With `ended`, an episode that never
+        ends counts as 0. With several `episodes`, a function is given a list of that many independent trajectories, and
+        an expression is averaged over them.
+        """
+        return self._estimators.moment("E", estimator, ended, episodes)
+
+    def variance(self, estimator: Any, ended: bool = False, episodes: int = 1) -> Any:
+        """The variance of what `expect` takes the mean of. That of a vector is per coordinate."""
+        return self._estimators.moment("Var", estimator, ended, episodes)
+
+    def trajectories(self, max_length: int | None = None) -> Iterator[Trajectory]:
+        """Those that end, one at a time. A process with cycles needs a `max_length`."""
+        return self._estimators.trajectories(max_length)
+
+    def mass_beyond(self, max_length: int) -> sympy.Expr:
+        """The mass that `trajectories(max_length)` leaves out: longer episodes, and those that never end."""
+        return self._estimators.mass_beyond(max_length)
+
+    def shortest_trajectories(self, count: int) -> list[Trajectory]:
+        """Up to `count` of those that end, the shortest first. It is quick on any process."""
+        return self._estimators.shortest(count)
+
+    def any_function(self, name: str = "b", ends: Any = None, *, actions: bool = False) -> Table:
+        """A table with a fresh symbol for each state, or for each (state, action). `ends` fixes its value at the end."""
+        return unknowns.any_function(self._chain, name, ends, actions)
+
+    def any_policy(self, name: str = "mu") -> Policy:
+        """A second policy that takes every action, with fresh symbols for its probabilities."""
+        return unknowns.any_policy(self._chain, name)
+
+    def ratio(self, target: Policy | Mapping[Any, Any]) -> Table:
+        """The importance ratios target / behaviour by (state, action), where this process is the behaviour."""
+        return unknowns.ratio(self._chain, target)
+
+    def envelope(self, radius: Any = None) -> Envelope:
+        """A certified, summable bound that lets the gradient pass through the sum over trajectories."""
+        from verify.api.envelope import Envelope
+
+        return Envelope(self, radius)
+
+    @cached_property
+    def _estimators(self) -> Estimators:
+        from verify.api.estimators import Estimators
+
+        return Estimators(self)
 
     @cached_property
     def _evaluation(self) -> Evaluation:

@@ -1,0 +1,103 @@
+"""Terms: sums over integer indices of step functions, geometric weights and running products.
+
+Every time, limit and exponent in a term is a `Form`: an integer combination of 1, T and the indices.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import NamedTuple
+
+from verify.paths.syntax import Node, Unsupported
+
+UNIT, END = 0, 1
+"""The variables that stand for 1 and for T. Indices follow."""
+
+
+class Form(dict[int, int]):
+    """Coefficients by variable, without zeros. It is never changed once made."""
+
+    def __missing__(self, variable: int) -> int:
+        return 0
+
+    def __add__(self, other: Form | int) -> Form:
+        added = other if isinstance(other, Form) else Form({UNIT: other})
+        return Form({v: total for v in {*self, *added} if (total := self[v] + added[v])})
+
+    def __mul__(self, factor: int) -> Form:
+        return Form({v: c * factor for v, c in self.items() if factor})
+
+    def __sub__(self, other: Form | int) -> Form:
+        return self + other * -1
+
+    @property
+    def variables(self) -> list[int]:
+        return [v for v in self if v != UNIT]
+
+
+class Term(NamedTuple):
+    """The sum, over all values of `indices` at which no limit is negative, of the product of everything else."""
+
+    sign: int = 1
+    constants: tuple[Node, ...] = ()
+    indices: tuple[int, ...] = ()
+    limits: tuple[Form, ...] = ()
+    reads: tuple[tuple[Form, Node], ...] = ()
+    """A time, and a function of the step at that time, written as if the time were 0."""
+    powers: tuple[tuple[Form, Node], ...] = ()
+    """An exponent and its base."""
+    spans: tuple[tuple[Form, Form | None, Node], ...] = ()
+    """The product of a step function from a time up to just before another, or for ever."""
+    from_end: bool = False
+    """Whether an index starts from T, so that the term means nothing on an endless path."""
+
+    def times(self, other: Term) -> Term:
+        joined = (mine + theirs for mine, theirs in zip(self[1:-1], other[1:-1]))  # type: ignore[operator]
+        return Term(self.sign * other.sign, *joined, self.from_end or other.from_end)  # type: ignore
+
+    def within(self, *limits: Form) -> Term:
+        return self._replace(limits=self.limits + limits)
+
+    def moments(self) -> Iterator[Form]:
+        """The times at which something is read, starts or stops."""
+        yield from (time for time, _ in self.reads)
+        yield from (time for span in self.spans for time in span[:2] if time is not None)
+
+    def mapped(self, change: Callable[[Form], Form]) -> Term:
+        return self._replace(
+            limits=tuple(map(change, self.limits)),
+            reads=tuple((change(time), step) for time, step in self.reads),
+            powers=tuple((change(exponent), base) for exponent, base in self.powers),
+            spans=tuple((change(a), None if b is None else change(b), step) for a, b, step in self.spans),
+        )
+
+
+def aligned(term: Term) -> Term:
+    """The same sum over other indices, so that each time is one index plus a constant, and each limit compares two.
+
+    This turns the sum of R[t + l + 1] over l >= 0 into that of R[k + 1] over k >= t. Each move replaces an index v by
+    v + w, v - w or w - v, which maps the integer points one to one. The search is greedy, and mends times first.
+    """
+    while cost := _misfit(term):
+        moves = product(term.indices, (*term.indices, END), ((1, 1), (1, -1), (-1, 1)))
+        candidates = (_moved(term, v, Form({v: own, w: other})) for v, w, (own, other) in moves if v != w)
+        term = min(candidates, key=_misfit, default=term)
+        if _misfit(term) >= cost:
+            raise Unsupported(
+                "a time or a limit that is not one index plus a constant, such as 2*t, has no closed form"
+            )
+    return term
+
+
+def _moved(term: Term, variable: int, image: Form) -> Term:
+    shift = image - Form({variable: 1})
+    return term.mapped(lambda form: form + shift * form[variable] if variable in form else form)
+
+
+def _misfit(term: Term) -> int:
+    def excess(form: Form, negatives: int) -> int:
+        slopes = [form[v] for v in form.variables]
+        return max(sum(c for c in slopes if c > 0) - 1, 0) + max(-sum(c for c in slopes if c < 0) - negatives, 0)
+
+    return 100 * sum(excess(time, 0) for time in term.moments()) + sum(excess(limit, 1) for limit in term.limits)

@@ -1,0 +1,238 @@
+"""An estimator as a sum of terms. Whatever depends on one transition, such as a TD error, stays one step function."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import reduce
+from itertools import count
+from typing import TypeAlias
+
+import sympy
+
+from verify import notation
+from verify.exact.signs import OPPOSITE
+from verify.paths.forms import END, UNIT, Form, Term
+from verify.paths.syntax import Node, Unsupported, constant
+
+Scope: TypeAlias = dict[int, Form]
+"""The open indices, by depth."""
+
+MOST_TERMS = 20_000
+MOST_WRITTEN_OUT = 1_000
+_STEP_OFFSETS = {"S": (0, -1), "A": (0,), "psi": (0,), "R": (-1,)}
+"""The steps to which a reading at time 0 belongs."""
+_REWARD = Node("R", (constant(1),))
+
+
+def terms_of(tree: Node, write_out: bool) -> list[Term]:
+    """With `write_out`, sums of a fixed length are written out, which allows anything of their indices."""
+    return _Expansion(write_out).terms(tree, {})
+
+
+def form_of(tree: Node, scope: Scope) -> Form | None:
+    if tree.op == "index":
+        return scope.get(tree.data)
+    if tree.op == "T":
+        return Form({END: 1})
+    if tree.op == "constant":
+        return Form() + int(tree.data) if tree.data.is_Integer else None
+    if tree.op not in ("add", "mul"):
+        return None
+    parts = [form for part in tree.args if (form := form_of(part, scope)) is not None]
+    if len(parts) < len(tree.args) or (tree.op == "mul" and sum(bool(part.variables) for part in parts) > 1):
+        return None
+    if tree.op == "add":
+        return reduce(Form.__add__, parts)
+    return reduce(lambda a, b: a * b[UNIT] if a.variables else b * a[UNIT], parts)
+
+
+def step_of(tree: Node, scope: Scope) -> tuple[Form, Node] | None:
+    """The one step that the tree depends on, if there is one, and the tree as a function of step 0."""
+    times: dict[Node, Form] = {}
+    pending = [tree]
+    while pending:
+        part = pending.pop()
+        if part.op in _STEP_OFFSETS and (time := form_of(part.args[0], scope)) is not None:
+            times[part] = time
+        elif part.op in ("index", "T", "G", "sum", "product", *_STEP_OFFSETS):
+            return None
+        else:
+            pending.extend(part.args)
+    choices = [[time + offset for offset in _STEP_OFFSETS[part.op]] for part, time in times.items()]
+    for now in choices[0] if choices else ():
+        if all(now in others for others in choices):
+            moved = {part: Node(part.op, (constant((at - now)[UNIT]),), part.data) for part, at in times.items()}
+            return now, tree.rewritten(moved.get)
+    return None
+
+
+class _Expansion:
+    def __init__(self, write_out: bool) -> None:
+        self.write_out = write_out
+        self.fresh = count(END + 1)
+        self.counting = {UNIT, END}
+        """The variables that are never negative."""
+
+    def terms(self, tree: Node, scope: Scope) -> list[Term]:
+        op, args = tree.op, tree.args
+        if tree.is_constant:
+            return [] if tree == constant(0) else [Term(constants=(tree,))]
+        if op == "mul":
+            return self.product(args, scope)
+        if op == "pow" and (n := form_of(args[1], {})) and not n.variables and 0 < n[UNIT] <= MOST_WRITTEN_OUT:
+            return self.product([args[0]] * n[UNIT], scope)
+        if step := step_of(tree, scope):
+            return [Term(reads=(step,))]
+        if op == "add":
+            return [term for part in args for term in self.terms(part, scope)]
+        if op == "cases":
+            return self.cases(tree, scope)
+        if op in ("and", "or", "not"):
+            return self.terms(_decided(tree), scope)
+        # The body of a sum is split when its turn comes, inside the sum.
+        own = [inner for part in (args[:2] if op in ("sum", "product") else [tree]) for inner in part.walk()]
+        for part in own:
+            if part.op in ("min", "max") and all(form_of(inner, scope) is not None for inner in part.args):
+                return self.terms(_by_extreme(tree, part), scope)
+        found = getattr(self, f"_{op}", lambda tree, scope: None)(tree, scope)
+        if found is None:
+            raise Unsupported(f"{tree.source} has no closed form")
+        return list(found)
+
+    def product(self, factors: Iterable[Node], scope: Scope) -> list[Term]:
+        result = [Term()]
+        for factor in factors:
+            terms = self.terms(factor, scope)
+            if len(result) * len(terms) > MOST_TERMS:
+                raise Unsupported(f"the estimator has more than {MOST_TERMS:,} terms when it is multiplied out")
+            result = [left.times(right) for left in result for right in terms]
+        return result
+
+    def cases(self, tree: Node, scope: Scope) -> list[Term]:
+        values, conditions = tree.args[::2], tree.args[1::2]
+        if conditions[-1] != constant(1):
+            raise Unsupported(f"{tree.source} has no last case for all that remains, such as (0, True)")
+        failed = [Node("not", (condition,), source=condition.source) for condition in conditions]
+        branches = ([*failed[:i], conditions[i], value] for i, value in enumerate(values))
+        return [term for factors in branches for term in self.product(factors, scope)]
+
+    def between(self, low: Form, high: Form | None) -> tuple[Form, Term]:
+        """A new index, and the sum over it."""
+        variable = next(self.fresh)
+        index = Form({variable: 1})
+        if self.is_count(low):
+            self.counting.add(variable)
+        limits = (index - low,) if high is None else (index - low, high - index)
+        return index, Term(indices=(variable,), limits=limits, from_end=END in low)
+
+    def is_count(self, form: Form) -> bool:
+        return all(c > 0 and variable in self.counting for variable, c in form.items())
+
+    def _index(self, tree: Node, scope: Scope) -> list[Term]:
+        """An index is the number of times before it."""
+        value = Form({END: 1}) if tree.op == "T" else scope[tree.data]
+        above = self.between(Form(), value - 1)[1]
+        return [above] if self.is_count(value) else [above, self.between(value, Form() - 1)[1]._replace(sign=-1)]
+
+    _T = _index
+
+    def _G(self, tree: Node, scope: Scope) -> list[Term] | None:
+        if (time := form_of(tree.args[0], scope)) is None:
+            return None
+        index, total = self.between(time, Form({END: 1}) - 1)
+        return [total._replace(reads=((index, _REWARD),), powers=((index - time, constant(notation.gamma)),))]
+
+    def _pow(self, tree: Node, scope: Scope) -> list[Term] | None:
+        base, exponent = tree.args[0], form_of(tree.args[1], scope)
+        if exponent is None or not base.is_constant:
+            return None
+        return [Term(powers=tuple((exponent * n, factor) for factor, n in _factors(base)))]
+
+    def _exp(self, tree: Node, scope: Scope) -> list[Term] | None:
+        return self._pow(Node("pow", (constant(sympy.E), tree.args[0])), scope)
+
+    def _abs(self, tree: Node, scope: Scope) -> list[Term] | None:
+        inner = tree.args[0]
+        if inner.op == "mul":
+            return self.product([Node("abs", (part,), source=tree.source) for part in inner.args], scope)
+        if inner.op == "pow" and form_of(inner.args[1], scope) is not None:
+            size = Node("abs", inner.args[:1], source=tree.source)
+            return self.terms(Node("pow", (size, inner.args[1]), source=tree.source), scope)
+        if form_of(inner, scope) is not None:
+            return self.terms(Node("max", (inner, Node("mul", (constant(-1), inner)))), scope)
+        return None
+
+    def _relation(self, tree: Node, scope: Scope) -> list[Term] | None:
+        left, right = (form_of(part, scope) for part in tree.args)
+        if left is None or right is None:
+            return None
+        up, down = left - right, right - left
+        ways = {">=": [(up,)], ">": [(up - 1,)], "<=": [(down,)], "<": [(down - 1,)], "==": [(up, down)]}
+        return [Term(limits=limits) for limits in ways.get(tree.data, [(up - 1,), (down - 1,)])]
+
+    def _sum(self, tree: Node, scope: Scope) -> list[Term] | None:
+        low, high = form_of(tree.args[0], scope), form_of(tree.args[1], scope)
+        if low is None or (high is None and tree.args[1].op != "oo"):
+            return None
+        if self.write_out and (copies := _written_out(tree, low, high)) is not None:
+            return [term for copy in copies for term in self.terms(copy, scope)]
+        index, total = self.between(low, high)
+        return [total.times(term) for term in self.terms(tree.args[2], {**scope, tree.data: index})]
+
+    def _product(self, tree: Node, scope: Scope) -> list[Term] | None:
+        low, high, body = form_of(tree.args[0], scope), form_of(tree.args[1], scope), tree.args[2]
+        if low is None or (high is None and tree.args[1].op != "oo"):
+            return None
+        index, spans = Form({next(self.fresh): 1}), []
+        for factor in body.args if body.op == "mul" else [body]:
+            step = (index, factor) if factor.is_constant else step_of(factor, {**scope, tree.data: index})
+            if step is None or (shift := step[0] - index).variables:
+                copies = _written_out(tree, low, high)
+                return None if copies is None else self.product(copies, scope)
+            spans.append((low + shift, None if high is None else high + shift + 1, step[1]))
+        return [Term(spans=tuple(spans))]
+
+
+def _factors(base: Node) -> list[tuple[Node, int]]:
+    """Exponents add up base by base, so that gamma**k / gamma**t need not divide by gamma."""
+    if base.op == "mul":
+        return [pair for part in base.args for pair in _factors(part)]
+    if base.op == "pow" and (exponent := form_of(base.args[1], {})):
+        return [(factor, n * exponent[UNIT]) for factor, n in _factors(base.args[0])]
+    return [(base, 1)]
+
+
+def _written_out(tree: Node, low: Form, high: Form | None) -> list[Node] | None:
+    if high is None or (high - low).variables or (high - low)[UNIT] >= MOST_WRITTEN_OUT:
+        return None
+    times = (Node("add", (tree.args[0], constant(i))) for i in range((high - low)[UNIT] + 1))
+    return [tree.args[2].replaced(Node("index", data=tree.data), time) for time in times]
+
+
+def _by_extreme(tree: Node, extreme: Node) -> Node:
+    """The tree as a sum of cases, one for each argument that may be the first least, or the first greatest."""
+    beats = "<" if extreme.op == "min" else ">"
+    cases = []
+    for i, best in enumerate(extreme.args):
+        wins = [
+            Node("relation", (best, other), beats + "=" * (j > i)) for j, other in enumerate(extreme.args) if j != i
+        ]
+        cases.append(Node("mul", (*wins, tree.replaced(extreme, best))))
+    return Node("add", tuple(cases))
+
+
+def _decided(condition: Node) -> Node:
+    """A condition as a sum of products of simpler ones, no two of which hold together."""
+    op, args = condition.op, condition.args
+    if op == "not":
+        inner = args[0]
+        if inner.op == "relation":
+            return Node("relation", inner.args, OPPOSITE[inner.data], inner.source)
+        if inner.op == "not":
+            return inner.args[0]
+        if inner.op == "cases":
+            return Node("add", (constant(1), Node("mul", (constant(-1), inner))))
+        return Node("or" if inner.op == "and" else "and", tuple(Node("not", (part,)) for part in inner.args))
+    if op == "and":
+        return Node("mul", args)
+    return Node("add", tuple(Node("mul", (*(Node("not", (p,)) for p in args[:i]), args[i])) for i in range(len(args))))
