@@ -1,0 +1,51 @@
+"""What every view says in the same words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from verify.claims.results import ClaimResult, Report, Status, TheoremResult, Working
+from verify.formats.names import printable
+
+TROUBLE: tuple[Status, ...] = ("fail", "error", "undecided")
+"""The statuses that keep a run from passing, worst first."""
+RELATIONS = {"==": "=", "!=": "≠", "<": "<", "<=": "≤", ">": ">", ">=": "≥"}
+_COUNTED: dict[Status, str] = {
+    "fail": "failed",
+    "error": "raised an error",
+    "undecided": "undecided",
+    "pass": "passed",
+    "unrefuted": "unrefuted",
+    "cited": "cited",
+}
+
+
+def claims(report: Report) -> Iterator[tuple[TheoremResult, ClaimResult]]:
+    return ((theorem, claim) for theorem in report.theorems for claim in theorem.claims)
+
+
+def troubles(report: Report) -> list[tuple[TheoremResult, ClaimResult]]:
+    return [(theorem, claim) for theorem, claim in claims(report) if claim.status in TROUBLE]
+
+
+def summary(report: Report) -> str:
+    counts = report.counts
+    counted = ", ".join(f"{counts[status]} {words}" for status, words in _COUNTED.items() if counts[status])
+    return counted if report.ok or troubles(report) else f"no claim passed: {counted or 'there were none'}"
+
+
+def headline(claim: ClaimResult) -> str:
+    """The scope, or the cause where there is no verdict to qualify. One line."""
+    cause = claim.message.partition("\n")[0]
+    return "; ".join(filter(None, [cause.rstrip(".") if claim.scope else cause, claim.scope]))
+
+
+def setting(working: Working) -> str:
+    """Where a comparison was made: `on delay, at x = 1/2, gamma = 1/2, for t = 1`."""
+    point = ", ".join(f"{name} = {value}" for name, value in working.point.items())
+    return f"on {working.instance}" + f", at {point}" * bool(point) + f", for {working.place}" * bool(working.place)
+
+
+def paragraph(text: str) -> str:
+    """Users' text of several lines, with every other control character spelt out."""
+    return "\n".join(map(printable, text.expandtabs(4).split("\n")))
