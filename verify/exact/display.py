@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from functools import cmp_to_key
+from itertools import compress
 from math import lcm
-from typing import Any
+from operator import itemgetter
 
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpz
@@ -18,6 +20,9 @@ FACTORED_UP_TO = 24
 """Terms, and degree. A short polynomial reads better in factors; a long one is not read at all."""
 TERM_COST = 100
 """A SymPy term takes about as long to build as this many FLINT terms."""
+_ORDER = cmp_to_key(sympy.Basic.compare)
+_NUMBER_KINDS = (type(sympy.S.Half), type(sympy.S.NegativeOne), sympy.Integer, sympy.Rational)
+"""In the order that SymPy sorts them."""
 
 
 def expression(value: Number) -> sympy.Expr:
@@ -26,6 +31,8 @@ def expression(value: Number) -> sympy.Expr:
     spend(TERM_COST * (len(value.top) + len(value.bottom)))
     ring, shown = value.ring, ledger.current().shown
     (above, tops), (below, bottoms) = _factors(ring, value.top), _factors(ring, value.bottom)
+    if not bottoms and [n for _, n in tops] == [1]:
+        return _polynomial(ring, value.top)
     parts = [_polynomial(ring, factor) ** n for factor, n in tops]
     for factor, n in bottoms:
         divisor = _polynomial(ring, factor)
@@ -69,17 +76,32 @@ def _factors(ring: Ring, polynomial: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_
 
 
 def _polynomial(ring: Ring, polynomial: fmpq_mpoly) -> sympy.Expr:
-    powers: dict[tuple[int, Any], sympy.Expr] = {}
-    terms = []
-    for exponents, coefficient in polynomial.terms():
-        factors = [expression(coefficient)]
-        for key in enumerate(exponents):
-            if key[1]:
-                if key not in powers:
-                    powers[key] = ring.power(key[0], int(key[1]))
-                factors.append(powers[key])
-        terms.append(sympy.Mul(*factors))
-    return sympy.Add(*terms)
+    """What `Add` and `Mul` would build. They search the terms for something to simplify, which takes twenty times as
+    long as putting the terms in SymPy's order, and among independent generators there is nothing to find."""
+    monomials = [[(i, int(n)) for i, n in compress(enumerate(row), row)] for row in polynomial.monoms()]
+    powers = {key: ring.power(*key) for key in set().union(*monomials)}
+    coefficients = list(map(expression, polynomial.coeffs()))
+    if ring.relations:
+        return sympy.Add(*(sympy.Mul(c, *map(powers.get, keys)) for c, keys in zip(coefficients, monomials)))
+    ordered = sorted(powers, key=lambda key: _ORDER(powers[key]))
+    rank, factors = {key: k for k, key in enumerate(ordered)}, [powers[key] for key in ordered]
+    constant, lone, products = [], [], []
+    for coefficient, keys in zip(coefficients, monomials):
+        ranks = sorted(map(rank.__getitem__, keys))
+        parts = list(map(factors.__getitem__, ranks))
+        if not keys:
+            constant.append(coefficient)
+        elif coefficient is not sympy.S.One:
+            place = (_NUMBER_KINDS.index(type(coefficient)), coefficient.p, coefficient.q)
+            products.append(((len(parts) + 1, place, ranks), sympy.Mul._from_args([coefficient, *parts], True)))
+        elif len(parts) > 1:
+            products.append(((len(parts), (len(_NUMBER_KINDS), 0, 0), ranks), sympy.Mul._from_args(parts, True)))
+        else:
+            lone += parts
+    terms = [product for _, product in sorted(products, key=itemgetter(0))]
+    lone.sort(key=_ORDER)
+    cut = sum(term.compare(terms[0]) < 0 for term in lone) if terms else 0
+    return sympy.Add._from_args([*constant, *lone[:cut], *terms, *lone[cut:]], True)
 
 
 class _Printer(StrPrinter):  # type: ignore[misc]
@@ -101,4 +123,6 @@ class _Printer(StrPrinter):  # type: ignore[misc]
 
 
 def written(value: sympy.Basic) -> str:
-    return str(_Printer().doprint(value))
+    # To order terms SymPy evaluates their constants, which takes it seconds for the root of a polynomial.
+    named = {root: sympy.Symbol(_Printer().doprint(root)) for root in value.atoms(sympy.CRootOf)}
+    return str(_Printer().doprint(value.xreplace(named)))

@@ -1,14 +1,16 @@
-"""Sparse fraction-free elimination (Bareiss), over FLINT's integers or polynomials.
+"""Sparse fraction-free elimination, over FLINT's integers or polynomials.
 
-After k pivots every entry is a minor of order k + 1, so each division is exact and no gcd is needed. A row that a pivot
-does not touch would only be multiplied by a ratio of pivots. That is put off until the row is next used.
+As in Bareiss's method every entry is a minor, so each division is exact and no gcd is needed. But a row's minors span
+only the eliminated unknowns that it reaches, not all of them. Those fall into strongly connected *blocks*, and a row is
+its exact value times the determinants of the blocks that it reaches. So when one row is subtracted from another, the
+blocks that both reach have been counted twice, and are divided out. Sets of blocks are bit masks.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from heapq import heapify, heappop, heappush
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 Element: TypeAlias = Any
 """An `fmpz`, or a FLINT polynomial. `/` is exact division."""
@@ -38,70 +40,83 @@ def cheapest_first(pattern: Sequence[Iterable[int]]) -> Iterator[tuple[int, int]
             heappush(queue, (len(rows[i]) * len(columns[i]), i))
 
 
+class _Step(NamedTuple):
+    row: int
+    column: int
+    pivot: Element
+    lead: dict[int, Element]
+    """The rest of the pivot's row."""
+    below: list[tuple[int, Element, Element]]
+    """Each other row that held the column, with its entry there and its divisor."""
+
+
 class Elimination:
     """A factorisation of a square matrix. Raises ZeroDivisionError if it is singular.
 
-    `watch` sees every element that is made, and may raise to stop the work.
+    `watch` sees every product that is made, and may raise to stop the work.
     """
 
     def __init__(
         self, matrix: Sequence[Mapping[int, Element]], one: Element, watch: Callable[[Element], Element] = lambda x: x
     ) -> None:
         self.watch, self.zero = watch, one - one
-        self.pivots = [one]
-        self.steps: list[tuple[int, int, dict[int, Element], list[tuple[int, Element]]]] = []
-        """The pivot's row and column, the rest of its row, and the entries below it."""
-        rows = [{j: x for j, x in row.items() if x} for row in matrix]
+        self.steps: list[_Step] = []
+        self._blocks: list[Element] = []
+        self._products = {0: one}
+        # An entry that cancels to 0 is kept, since what a row reaches is a matter of the pattern alone.
+        rows = [dict(row) for row in matrix]
         holders: list[set[int]] = [set() for _ in rows]
         for i, row in enumerate(rows):
             for j in row:
                 holders[j].add(i)
-        age = [0] * len(rows)
+        reached, reaching, live = [0] * len(rows), [0] * len(rows), 0
         for column, _ in cheapest_first(matrix):
-            if not holders[column]:
+            usable = [i for i in holders[column] if rows[i][column]]
+            if not usable:
                 raise ZeroDivisionError
-            k = column if column in holders[column] else min(holders[column])
-            lead = {j: self._caught_up(x, age[k], len(self.steps)) for j, x in rows[k].items()}
+            k = column if column in usable else min(usable)
+            lead = rows[k]
             for j in lead:
                 holders[j].remove(k)
             pivot = lead.pop(column)
-            below = [(i, rows[i].pop(column)) for i in sorted(holders[column])]
-            for i, factor in below:
-                old, divisor = rows[i], self.pivots[age[i]]
-                rows[i], age[i] = {}, len(self.pivots)
-                for j in old.keys() | lead.keys():
-                    if x := self._crossed(pivot, old.get(j), factor, lead.get(j), divisor):
-                        rows[i][j] = x
-                        holders[j].add(i)
-                    else:
-                        holders[j].discard(i)
-            self.steps.append((k, column, lead, below))
-            self.pivots.append(pivot)
-
-    @property
-    def determinant(self) -> Element:
+            merged, new = reached[k] & reaching[column], 1 << len(self._blocks)
+            self._blocks.append(pivot / self._product(reached[k] & ~merged))
+            below = [(i, rows[i].pop(column), self._product(reached[i] & reached[k])) for i in holders[column]]
+            for i, factor, divisor in below:
+                old = rows[i]
+                rows[i] = {j: self._crossed(pivot, old.get(j), factor, lead.get(j), divisor) for j in old | lead}
+                reached[i] = (reached[i] | reached[k]) & ~merged | new
+            for j in lead:
+                holders[j] |= holders[column]
+                reaching[j] = (reaching[j] | reaching[column]) & ~merged | new
+            live = live & ~merged | new
+            self.steps.append(_Step(k, column, pivot, lead, below))
+        self.determinant = self._product(live)
         """Up to its sign."""
-        return self.pivots[-1]
 
     def solve(self, right: Sequence[Element]) -> list[Element]:
         """The solution times `determinant`."""
-        b, age = list(right), [0] * len(right)
-        for done, (k, _, _, below) in enumerate(self.steps):
-            b[k] = self._caught_up(b[k], age[k], done)
-            for i, factor in below:
-                b[i] = self._crossed(self.pivots[done + 1], b[i], factor, b[k], self.pivots[age[i]])
-                age[i] = done + 1
+        b = list(right)
+        for k, _, pivot, _, below in self.steps:
+            for i, factor, divisor in below:
+                b[i] = self._crossed(pivot, b[i], factor, b[k], divisor)
         x = [self.zero] * len(b)
-        for (k, column, lead, _), pivot in zip(reversed(self.steps), reversed(self.pivots)):
-            if pivot is self.determinant and not lead:
+        for k, column, pivot, lead, _ in reversed(self.steps):
+            if not lead and pivot == self.determinant:
                 x[column] = b[k]
             else:
                 known = sum((self.watch(entry * x[j]) for j, entry in lead.items()), self.zero)
                 x[column] = (self.watch(self.determinant * b[k]) - known) / pivot
         return x
 
-    def _caught_up(self, x: Element, age: int, now: int) -> Element:
-        return x if age == now or not x else self.watch(x * self.pivots[now]) / self.pivots[age]
+    def _product(self, blocks: int) -> Element:
+        if blocks not in self._products:
+            result, left = self._products[0], blocks
+            while left not in self._products:
+                last = left.bit_length() - 1
+                result, left = self.watch(result * self._blocks[last]), left ^ 1 << last
+            self._products[blocks] = result * self._products[left]
+        return self._products[blocks]
 
     def _crossed(self, pivot: Element, x: Element, factor: Element, y: Element, divisor: Element) -> Element:
         """(pivot x - factor y) / divisor, where None stands for 0."""

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import cached_property, reduce
 from itertools import accumulate
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from flint import fmpq, fmpz, fmpz_mat
 
@@ -46,7 +46,8 @@ class IntegerSystem:
                 return _positive(self._elimination.solve(b), self._elimination.determinant)
             if self.splits and (found := self._split(b)):
                 return found
-        tops, bottom = self._dense.solve(fmpz_mat(len(b), 1, list(b))).numer_denom()
+        solution: Any = self._dense.solve(fmpz_mat(len(b), 1, list(b)))
+        tops, bottom = solution.numer_denom()
         return tops.entries(), bottom
 
     @cached_property

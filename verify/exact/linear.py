@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from operator import mul
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from flint import fmpq
+from flint import fmpq, fmpz
 
 from verify.exact.components import components
 from verify.exact.integer_system import IntegerSystem, cleared
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 Matrix: TypeAlias = Sequence[Mapping[int, Number]]
 """Row i maps a column to its entry. Entries that are left out are 0."""
+Entry = TypeVar("Entry")
 SMALL = 24
 """Unknowns. The rationals of such a part are short, so cancelling them or inverting it costs next to nothing."""
 
@@ -38,7 +40,9 @@ class Resolvent:
 
     def __init__(self, weights: Matrix) -> None:
         self.weights = weights
-        self._systems: dict[int, _RationalSystem | PolynomialSystem] = {}
+        self._systems: dict[int, _System] = {}
+        self._origin: Resolvent | None = None
+        """The resolvent that this one is the transpose of."""
 
     def solve(self, b: Sequence[Number]) -> Sequence[Number]:
         """The v with v = b + W v."""
@@ -84,7 +88,7 @@ class Resolvent:
 
     @cached_property
     def _parts(self) -> list[list[int]]:
-        return components(self.weights)
+        return self._origin._parts[::-1] if self._origin else components(self.weights)
 
     @cached_property
     def _largest(self) -> list[int]:
@@ -92,45 +96,62 @@ class Resolvent:
 
     @cached_property
     def _transposed(self) -> Resolvent:
-        columns: list[dict[int, Number]] = [{} for _ in self.weights]
-        for i, row in enumerate(self.weights):
-            for j, weight in row.items():
-                columns[j][i] = weight
-        return Resolvent(columns)
+        result = Resolvent(_turned(self.weights))
+        result._origin = self
+        return result
 
-    def _system(self, part: list[int]) -> _RationalSystem | PolynomialSystem:
+    def _system(self, part: list[int]) -> _System:
         if part[0] not in self._systems:
-            place = {i: k for k, i in enumerate(part)}
-            rows: list[dict[int, Any]] = [
-                {place[j]: -w for j, w in self.weights[i].items() if j in place} for i in part
-            ]
+            place, weights = {i: k for k, i in enumerate(part)}, (self._origin or self).weights
+            rows = [{place[j]: -w for j, w in weights[i].items() if j in place} for i in part]
             for k, row in enumerate(rows):
                 row[k] = ONE + row.get(k, ZERO)
-            if all(isinstance(x, fmpq) for row in rows for x in row.values()):
-                self._systems[part[0]] = _RationalSystem(rows)
-            else:
-                from verify.exact.polynomial_system import PolynomialSystem
-
-                self._systems[part[0]] = PolynomialSystem(rows)
+            self._systems[part[0]] = _System(rows, transposed=self._origin is not None)
         return self._systems[part[0]]
 
 
+class _System:
+    """A x = b, or x A = b. Either way it is the rows of A that are cleared of denominators: the entries of a row are
+    probabilities that share one, while those of a column have nothing in common."""
+
+    def __init__(self, rows: Sequence[Mapping[int, Any]], transposed: bool) -> None:
+        self.transposed = transposed
+        self.whole: _RationalSystem | PolynomialSystem
+        self.scales: Sequence[Number]
+        if all(isinstance(x, fmpq) for row in rows for x in row.values()):
+            parts = [cleared(list(row.values())) for row in rows]
+            integers = [dict(zip(row, tops)) for row, (tops, _) in zip(rows, parts)]
+            self.scales = [fmpq(scale) for _, scale in parts]
+            self.whole = _RationalSystem(_turned(integers) if transposed else integers)
+        else:
+            from verify.exact.polynomial_system import PolynomialSystem, whole_rows
+
+            ring, polynomials, self.scales = whole_rows(rows)
+            self.whole = PolynomialSystem(ring, _turned(polynomials) if transposed else polynomials)
+
+    def solve(self, b: Sequence[Number]) -> tuple[list[Number], Number]:
+        """The numerators of x and their denominator."""
+        if not self.transposed:
+            return self.whole.solve(list(map(mul, b, self.scales)))
+        tops, bottom = self.whole.solve(b)
+        return list(map(mul, tops, self.scales)), bottom
+
+
 class _RationalSystem:
-    def __init__(self, rows: Sequence[Mapping[int, fmpq]]) -> None:
-        whole = [cleared(list(row.values())) for row in rows]
-        self.scales = [scale for _, scale in whole]
-        self.integers = IntegerSystem([dict(zip(row, tops)) for row, (tops, _) in zip(rows, whole)])
+    """For an A of integers, and any b."""
+
+    def __init__(self, rows: Sequence[Mapping[int, fmpz]]) -> None:
+        self.integers = IntegerSystem(rows)
 
     def solve(self, b: Sequence[Any]) -> tuple[list[Number], Number]:
-        """The numerators of the solution and their denominator."""
         if all(isinstance(x, fmpq) for x in b):
-            right, below = cleared([x * scale for x, scale in zip(b, self.scales)])
+            right, below = cleared(b)
             tops, bottom = self.integers.solve(right)
             return list(map(fmpq, tops)), fmpq(bottom * below)
         from verify.exact.polynomial_system import solve_linearly
 
         if len(b) <= SMALL:
-            return [sum((x * y for x, y in zip(row, b)), ZERO) for row in self._inverse], ONE
+            return [sum(map(mul, row, b), ZERO) for row in self._inverse], ONE
         return solve_linearly(b, self._rational)
 
     def _rational(self, b: Sequence[Number]) -> Sequence[Number]:
@@ -138,5 +159,13 @@ class _RationalSystem:
 
     @cached_property
     def _inverse(self) -> list[tuple[Number, ...]]:
-        places = range(len(self.scales))
+        places = range(len(self.integers.rows))
         return list(zip(*(self._rational([ONE if i == j else ZERO for i in places]) for j in places)))
+
+
+def _turned(rows: Sequence[Mapping[int, Entry]]) -> list[dict[int, Entry]]:
+    columns: list[dict[int, Entry]] = [{} for _ in rows]
+    for i, row in enumerate(rows):
+        for j, x in row.items():
+            columns[j][i] = x
+    return columns

@@ -7,12 +7,14 @@ end: Cramer's rule is an identity of polynomials, so it still holds once the rel
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
-from flint import fmpq, fmpq_mpoly, fmpq_poly
+from flint import fmpq, fmpq_mpoly
 
 from verify.exact.elimination import Element, Elimination
-from verify.exact.numbers import ONE, ZERO, Number
+from verify.exact.numbers import ZERO, Number
+from verify.exact.packing import Packing, content, packing_for
 from verify.exact.ring import Ring
 from verify.exact.symbolic import Symbolic, common_ring, quotient, spend
 
@@ -20,58 +22,63 @@ INVERTED_UP_TO = 5
 """Unknowns. The adjugate of a tiny matrix is short, and with it a long b is only multiplied, never divided."""
 
 
-class PolynomialSystem:
-    """For an A that is not rational. Raises ZeroDivisionError if it is singular."""
+def whole_rows(rows: Sequence[Mapping[int, Number]]) -> tuple[Ring, list[dict[int, fmpq_mpoly]], list[Number]]:
+    """Each row times what makes it integer polynomials, and those factors."""
+    ring = common_ring([x for row in rows for x in row.values()])
+    whole = [_cleared(ring, list(row.values())) for row in rows]
+    matrix = [dict(zip(row, tops)) for row, (tops, _) in zip(rows, whole)]
+    return ring, matrix, [_number(ring, scale) for _, scale in whole]
 
-    def __init__(self, rows: Sequence[Mapping[int, Number]]) -> None:
-        self.ring = ring = common_ring([x for row in rows for x in row.values()])
-        # FLINT's dense type is many times faster on the high degrees that a single generator reaches.
-        self.dense = len(ring.bases) == 1
-        matrix, self.scales = [], []
-        for row in rows:
-            tops, scale = _cleared(ring, list(row.values()))
-            matrix.append(dict(zip(row, map(self._element, tops))))
-            self.scales.append(_number(ring, scale))
-        one = self._element(ring.one)
-        self.factors = Elimination(matrix, one, _counted)
-        self.determinant = _number(ring, self._polynomial(self.factors.determinant))
-        if not self.determinant:
-            raise ZeroDivisionError
-        units = ([ONE if i == j else ZERO for i in range(len(rows))] for j in range(len(rows)))
-        self.adjugate = [self._within_ring(unit) for unit in units] if len(rows) <= INVERTED_UP_TO else None
+
+class PolynomialSystem:
+    """For an A of integer polynomials. Raises ZeroDivisionError if it is singular."""
+
+    def __init__(self, ring: Ring, matrix: Sequence[Mapping[int, fmpq_mpoly]]) -> None:
+        self.ring, self.matrix = ring, matrix
+        self._factors: tuple[Packing, Elimination, Number] | None = None
 
     def solve(self, b: Sequence[Number]) -> tuple[list[Number], Number]:
         """The numerators of x and their denominator."""
-        right = [x * scale for x, scale in zip(b, self.scales)]
-        ring = common_ring([*right, Symbolic(self.ring, self.ring.one, self.ring.one)])
-        polynomials, below = _cleared(ring, right)
-        if self.adjugate:
+        ring = common_ring([*b, Symbolic(self.ring, self.ring.one, self.ring.one)])
+        polynomials, below = _cleared(ring, b)
+        if len(b) <= INVERTED_UP_TO:
             whole = [_number(ring, x) for x in polynomials]
-            tops = [sum((x * y for x, y in zip(row, whole)), ZERO) for row in zip(*self.adjugate)]
+            tops = [sum((x * y for x, y in zip(row, whole)), ZERO) for row in self._adjugate]
         elif ring is self.ring:
-            tops = self._within_ring([_number(ring, x) for x in polynomials])
+            tops = self._solved(polynomials)
         else:
-            tops = _by_monomial(ring, polynomials, self.ring, self._within_ring)
-        return tops, self.determinant * _number(ring, below)
+            tops = _by_monomial(ring, polynomials, self.ring, self._solved)
+        assert self._factors
+        return tops, self._factors[2] * _number(ring, below)
 
-    def _within_ring(self, b: Sequence[Number]) -> list[Number]:
-        """The solution times the determinant, for polynomials in the generators of A."""
-        right = [self._element(self.ring.one * x if isinstance(x, fmpq) else x.top) for x in b]
-        return [_number(self.ring, self._polynomial(x)) for x in self.factors.solve(right)]
+    @cached_property
+    def _adjugate(self) -> list[tuple[Number, ...]]:
+        places, one = range(len(self.matrix)), self.ring.one
+        factors = self._factorised(Packing())
+        columns = (factors.solve([one * int(i == j) for i in places]) for j in places)
+        return list(zip(*([_number(self.ring, x) for x in column] for column in columns)))
 
-    def _element(self, polynomial: fmpq_mpoly) -> Element:
-        if not self.dense:
-            return polynomial
-        coefficients = [ZERO] * (int(polynomial.total_degree()) + 1)
-        for (power,), coefficient in polynomial.terms():
-            coefficients[power] = coefficient
-        return fmpq_poly(coefficients)
+    def _factorised(self, packing: Packing) -> Elimination:
+        def watch(element: Element) -> Element:
+            spend(packing.terms(element))
+            return element
 
-    def _polynomial(self, element: Element) -> fmpq_mpoly:
-        if not self.dense:
-            polynomial: fmpq_mpoly = element
-            return polynomial
-        return self.ring.context.from_dict({(power,): x for power, x in enumerate(element.coeffs()) if x})
+        rows = [{j: packing.packed(x) for j, x in row.items()} for row in self.matrix]
+        factors = Elimination(rows, packing.packed(self.ring.one), watch)
+        determinant = _number(self.ring, packing.unpacked(factors.determinant))
+        if not determinant:
+            raise ZeroDivisionError
+        self._factors = packing, factors, determinant
+        return factors
+
+    def _solved(self, b: Sequence[fmpq_mpoly]) -> list[Number]:
+        """The solution times the determinant, for integer polynomials in the generators of A."""
+        needed = packing_for(self.matrix, b)
+        if not (self._factors and self._factors[0].holds(needed)):
+            self._factorised(needed)
+        assert self._factors
+        packing, factors, _ = self._factors
+        return [_number(self.ring, packing.unpacked(x)) for x in factors.solve(list(map(packing.packed, b)))]
 
 
 def solve_linearly(b: Sequence[Number], solve: Callable[[Any], Sequence[Number]]) -> tuple[list[Number], Number]:
@@ -98,9 +105,9 @@ def _by_monomial(
     spend(len(groups) * len(b))
     parts: list[list[fmpq_mpoly]] = [[] for _ in b]
     for outer, entries in groups.items():
-        right: list[Number] = [ZERO] * len(b)
+        right: list[Any] = [inner.one * 0 if inner else ZERO] * len(b)
         for i, terms in entries.items():
-            right[i] = _number(inner, inner.context.from_dict(terms)) if inner else terms[()]
+            right[i] = inner.context.from_dict(terms) if inner else terms[()]
         monomial = ring.context.from_dict({outer: 1})
         for part, x in zip(parts, solve(right)):
             part.append(monomial * (x if isinstance(x, fmpq) else x.within(ring).top))
@@ -114,19 +121,18 @@ def _total(polynomials: list[fmpq_mpoly]) -> fmpq_mpoly:
 
 
 def _cleared(ring: Ring, values: Sequence[Number]) -> tuple[list[fmpq_mpoly], fmpq_mpoly]:
-    """Polynomials over the least common denominator."""
+    """Integer polynomials over a common denominator."""
     moved = [x if isinstance(x, fmpq) else x.within(ring) for x in values]
     common = ring.one
     for x in moved:
         if isinstance(x, Symbolic) and x.bottom != common:
-            common = _counted(common * (x.bottom / x.bottom.gcd(common)))
-    return [common * x if isinstance(x, fmpq) else _counted(x.top * (common / x.bottom)) for x in moved], common
+            common = common * (x.bottom / x.bottom.gcd(common))
+            spend(len(common))
+    tops = [common * x if isinstance(x, fmpq) else x.top * (common / x.bottom) for x in moved]
+    spend(sum(map(len, tops)))
+    scale = content(tops)
+    return [top * scale for top in tops], common * scale
 
 
 def _number(ring: Ring, polynomial: fmpq_mpoly) -> Number:
     return quotient(ring, polynomial, ring.one)
-
-
-def _counted(element: Element) -> Element:
-    spend(len(element))
-    return element

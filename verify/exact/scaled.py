@@ -10,6 +10,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
+from flint import fmpq
+
 from verify.exact.numbers import ONE, Number
 
 
@@ -39,6 +41,9 @@ class Scaled(Sequence["Number"]):
 
 
 def scaled(tops: Sequence[Number], bottom: Number) -> Sequence[Number]:
+    """A rational bottom comes out positive, so that the tops are ordered like the entries."""
+    if isinstance(bottom, fmpq) and bottom < 0:
+        tops, bottom = [-top for top in tops], -bottom
     return tops if bottom == ONE else Scaled(tops, bottom)
 
 

@@ -140,7 +140,7 @@ def _converted(columns: Sequence[Sequence[Any]], k: int) -> tuple[list[int], dic
     """For each row, the first row with the same entry; and the Numbers in those first rows."""
     column = list(columns[k])
     kinds = set(map(type, column))
-    keys: Iterable[Hashable]
+    keys: Iterable[Any]
     if kinds in ({int}, {str}, {float}):
         keys = column
     elif len(kinds) == 1 and kinds <= _KEYS.keys():
@@ -210,6 +210,6 @@ def _merged(law: Law, some_zero: bool) -> Law:
                 masses[k], masses[i] = masses[k] + masses[i], ZERO
     kept = list(map(bool, masses))
     before = [0, *accumulate(kept)]
-    targets, rewards, masses = (list(compress(column, kept)) for column in (law.targets, law.rewards, masses))
+    targets, rewards = list(compress(law.targets, kept)), list(compress(law.rewards, kept))
     first_row = list(map(before.__getitem__, law.first_row))
-    return replace(law, first_row=first_row, targets=targets, rewards=rewards, masses=masses)
+    return replace(law, first_row=first_row, targets=targets, rewards=rewards, masses=list(filter(None, masses)))

@@ -9,7 +9,7 @@ and every coordinate of the gradient comes from two solves.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -73,17 +73,14 @@ class Evaluation:
         slopes, (v, below) = chain.slopes, unscaled(self._episode_values())
         if not chain.parameters:
             return {}
-        visits, bottom = unscaled(self._reached.visits)
-        result: dict[Symbol, Number] = {}
+        changes: dict[Symbol, dict[int, Number]] = {}
         for s in sorted(chain.reached):
-            local: dict[Symbol, Number] = {}
             for c in law.choices(s):
-                q = backup(law, chain.gamma, v, below, c) if slopes[c] and visits[s] else ZERO
+                q = backup(law, chain.gamma, v, below, c) if slopes[c] else ZERO
                 for symbol, slope in slopes[c].items():
-                    local[symbol] = local.get(symbol, ZERO) + slope * q
-            for symbol, change in local.items():
-                result[symbol] = result.get(symbol, ZERO) + visits[s] * change
-        return {symbol: top / below / bottom for symbol, top in result.items()}
+                    by_state = changes.setdefault(symbol, {})
+                    by_state[s] = by_state.get(s, ZERO) + slope * q
+        return _Gradient(self._reached.visits, changes, below)
 
     def _all_values(self) -> Sequence[Number]:
         self._check(range(len(self.chain.law.states)))
@@ -151,3 +148,29 @@ class _System:
     def visits(self) -> Sequence[Number]:
         start = self.chain.start
         return self.resolvent.solve_transposed([start.get(s, ZERO) for s in range(len(self.rewards))])
+
+
+class _Gradient(Mapping["Symbol", "Number"]):
+    """The sums over s of `visits[s] * changes[parameter][s] / below`. Each is long, and is formed when it is read."""
+
+    def __init__(self, visits: Sequence[Number], changes: dict[Symbol, dict[int, Number]], below: Number) -> None:
+        self.visits, self.changes, self.below = visits, changes, below
+        self._read: dict[Symbol, Number] = {}
+
+    def __getitem__(self, symbol: Symbol) -> Number:
+        if symbol not in self._read:
+            changes, (tops, bottom) = self.changes[symbol], unscaled(self.visits)
+            if len(changes) == 1:
+                # Two factors cancel much sooner than their product does.
+                [(s, change)] = changes.items()
+                self._read[symbol] = self.visits[s] * (change / self.below)
+            else:
+                total = sum((tops[s] * change for s, change in changes.items()), ZERO)
+                self._read[symbol] = total / self.below / bottom
+        return self._read[symbol]
+
+    def __iter__(self) -> Iterator[Symbol]:
+        return iter(self.changes)
+
+    def __len__(self) -> int:
+        return len(self.changes)

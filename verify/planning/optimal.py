@@ -13,6 +13,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from flint import fmpq
@@ -149,7 +150,7 @@ def _spread(law: Law, gamma: Number, values: Sequence[Number], better: dict[int,
     tops, bottom = unscaled(values)
     raised, result = list(tops), {}
     ends = [law.first_row[c] for c in law.first_choice]
-    before = predecessors([set(law.targets[a:b]) for a, b in zip(ends, ends[1:])])
+    before = predecessors([set(law.targets[a:b]) for a, b in pairwise(ends)])
     queue, seen = list(better), set(better)
     for s in queue:
         for c in law.choices(s):
