@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import sympy
 
+from verify.exact.numbers import Number
+
 if TYPE_CHECKING:
     from verify.api.process import Process
 
@@ -36,6 +38,14 @@ class Quantity:
     value: object
     source: Source
     key: tuple[Any] | tuple[()] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Unexamined:
+    """Trajectories were handed out up to a length only. The scope of a pass must say so."""
+
+    length: int
+    mass: Number
 
 
 @dataclass(frozen=True, eq=False)

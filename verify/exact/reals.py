@@ -135,7 +135,7 @@ class _Question:
 
     def formula(self, node: Boolean) -> Any:
         if isinstance(node, sympy.Rel):
-            if _has_cases(node):
+            if has_cases(node):
                 return signs.RELATIONS[node.rel_op](self.term(node.lhs), self.term(node.rhs))
             top, bottom = self.fraction(number(node.lhs) - number(node.rhs))
             return signs.RELATIONS[node.rel_op](top if node.rel_op in ("==", "!=") else top * bottom, 0)
@@ -146,7 +146,7 @@ class _Question:
 
     def term(self, node: sympy.Expr) -> Any:
         choose = self.z3.If
-        if not _has_cases(node):
+        if not has_cases(node):
             return self.divided(*self.fraction(number(node)))
         if isinstance(node, sympy.Piecewise) and node.args[-1].cond is sympy.true:
             cases = reversed(node.args[:-1])
@@ -227,5 +227,17 @@ class _Question:
         return number(rational.limit_denominator(10**digits) if digits else rational)
 
 
-def _has_cases(node: sympy.Basic) -> bool:
+def with_cases(node: sympy.Basic, at: Point) -> sympy.Basic:
+    """A formula whose cases depend on symbols, with each part that has none in normal form and each divisor recorded."""
+    if isinstance(node, sympy.Expr) and not (has_cases(node) and node.free_symbols - at.keys()):
+        return to_sympy(number(node, at))
+    if not node.args:
+        return node
+    parts = [with_cases(part, at) for part in node.args]
+    if node.is_Pow and parts[1].is_negative:
+        ledger.assume(sympy.Ne(parts[0], 0, evaluate=False))
+    return node.func(*parts, evaluate=False) if isinstance(node, sympy.Expr) else node.func(*parts)
+
+
+def has_cases(node: sympy.Basic) -> bool:
     return bool(node.has(sympy.Abs, sympy.Max, sympy.Min, sympy.Piecewise, sympy.sign))

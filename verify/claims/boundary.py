@@ -1,0 +1,59 @@
+"""When an identity on the generic MDPs also holds where some transition masses are 0.
+
+A generic MDP has positive masses, so it always ends, and an identity there is one of rational functions. It passes to
+a model with zero masses if both sides are continuous on the way there. Actions that the policy never takes need no
+limit, since each pattern of them is a shape of its own. What is continuous:
+
+- with gamma < 1, whatever solves a Bellman equation, since I - gamma P stays invertible;
+- if the episode ends, whatever concerns the start alone, and sums over its trajectories that have no running product.
+  Let the states that it cannot reach keep some mass of ending while the others go to their limit: the chain is
+  transient throughout. Then move those states, on which such a quantity does not depend.
+
+Nothing else is taken to be continuous: not rows or paths one by one, and not a second policy, which may never end.
+"""
+
+from __future__ import annotations
+
+import sympy
+
+from verify.api.mdp import MDP
+from verify.api.process import Process
+from verify.api.working import Quantity
+from verify.claims.branching import may_branch, names_used
+from verify.claims.hypotheses import discounted, terminates
+from verify.claims.theorem import Claim
+from verify.claims.verdict import Finding
+from verify.exact import ledger
+
+_EITHER = {"J", "gradient", "occupancy"}
+_ENDING = {"expect", "variance"}
+_DISCOUNTED = {"values", "action_values", "advantages"}
+_HARMLESS = {"gamma", "parameters", "mdp", "states", "actions", "bellman", "any_function", "probability", "score"}
+_OTHER_WORDS = {"on_every_path", "Product", "Policy", "MDP"}
+
+
+def obstacle(claim: Claim, finding: Finding) -> str:
+    """Why a claim that holds on a generic MDP may still fail at zero masses. Empty if it cannot."""
+    if may_branch(claim.statement):
+        return "the claim branches"
+    if not finding.by_identity:
+        return "the claim is not an identity"
+    used = names_used(claim.statement)
+    offered = {name for owner in (MDP, Process) for name in dir(owner) if not name.startswith("__")} | _OTHER_WORDS
+    unknown = (used & offered) - _EITHER - _ENDING - _DISCOUNTED - _HARMLESS | {n for n in used if n.startswith("_")}
+    if unknown or any(map(_has_product, finding.workings)):
+        return f"the claim uses {min(unknown, default='Product')}"
+    ends, discounts = terminates in claim.given, discounted in claim.given
+    if (used & _ENDING and not ends) or (used & _EITHER and not (ends or discounts)):
+        return "the hypotheses do not include terminates"
+    if used & _DISCOUNTED and not discounts:
+        return "the hypotheses do not include discounted"
+    with ledger.recording(finding.instance.conditions, apart=True) as implied:
+        if discounts:
+            discounted.admits(finding.instance.subject)
+    return "it needs more conditions" if set(finding.conditions) - set(implied.conditions) else ""
+
+
+def _has_product(working: object) -> bool:
+    estimator = working.source.estimator if isinstance(working, Quantity) else None
+    return estimator is not None and (not isinstance(estimator, sympy.Basic) or estimator.has(sympy.Product))

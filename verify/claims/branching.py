@@ -1,0 +1,95 @@
+"""Whether a claim's own code may take another course at special values of the symbols.
+
+`if value == 0` is simply false for a SymPy formula, so on a symbolic instance such code follows the course of generic
+values, and says nothing of the others. This reads the bytecode, and errs towards yes.
+"""
+
+from __future__ import annotations
+
+import dis
+import sys
+from collections.abc import Iterator
+from functools import partial
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+_TESTS = {"all", "any", "bool", "count", "filter", "frozenset", "index", "isinstance", "set", "getattr", "eq", "ne"}
+_TRUSTED = {"verify", "sympy", *sys.stdlib_module_names}
+
+
+def may_branch(function: Any) -> bool:
+    return any(map(_tests, _own_code(function)))
+
+
+def names_used(function: Any) -> set[str]:
+    """The attributes that the code reads, and the globals, by their own names where they are functions or classes."""
+    attributes = {i.argval for i in _own_code(function) if i.opname in ("LOAD_ATTR", "LOAD_METHOD")}
+    return attributes | {item.__name__ for item in _everything(function) if _is_borrowed(item)}
+
+
+def _is_borrowed(item: Any) -> bool:
+    return isinstance(item, FunctionType | MethodType | type) and _is_trusted(item.__module__)
+
+
+def _own_code(function: Any) -> Iterator[dis.Instruction]:
+    for item in _everything(function):
+        if isinstance(item, FunctionType) and not _is_trusted(item.__module__):
+            yield from _instructions(item.__code__)
+
+
+def _everything(function: Any) -> Iterator[Any]:
+    seen: set[int] = set()
+    waiting = [function]
+    while waiting:
+        item = waiting.pop()
+        if id(item) not in seen:
+            seen.add(id(item))
+            yield item
+            own = isinstance(item, FunctionType) and not _is_trusted(item.__module__)
+            waiting += _reached(item) if own else _contents(item)
+
+
+def _is_trusted(module: str | None) -> bool:
+    return (module or "").partition(".")[0] in _TRUSTED
+
+
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _instructions(constant)
+
+
+def _tests(instruction: dis.Instruction) -> bool:
+    name, argument = instruction.opname, instruction.argval
+    if name.startswith(("LOAD_GLOBAL", "LOAD_ATTR", "LOAD_METHOD")):
+        return argument in _TESTS or argument.startswith("is_")
+    if name == "COMPARE_OP":
+        return argument in ("==", "!=")
+    return "_IF_" in name or name in ("CONTAINS_OP", "IS_OP", "UNARY_NOT", "PUSH_EXC_INFO", "IMPORT_NAME")
+
+
+def _reached(function: FunctionType) -> list[Any]:
+    names = {i.argval for i in _instructions(function.__code__) if i.opname == "LOAD_GLOBAL"}
+    return [
+        *(function.__globals__[name] for name in names if name in function.__globals__),
+        *(cell.cell_contents for cell in function.__closure__ or ()),
+        *(function.__defaults__ or ()),
+        *(function.__kwdefaults__ or {}).values(),
+    ]
+
+
+def _contents(item: Any) -> list[Any]:
+    """What else a claim could call through this object."""
+    if isinstance(item, partial):
+        return [item.func, *item.args, *item.keywords.values()]
+    if isinstance(item, MethodType):
+        return [item.__func__, item.__self__]
+    if type(item) in (dict, list, tuple):
+        return list(item.values() if isinstance(item, dict) else item)
+    if callable(item) and "__wrapped__" in getattr(item, "__dict__", {}):
+        return [item.__wrapped__]
+    if isinstance(item, ModuleType | type):
+        owner = item.__name__ if isinstance(item, ModuleType) else item.__module__
+        return [] if _is_trusted(owner) else list(vars(item).values())
+    return [] if _is_trusted(type(item).__module__) else [type(item), *getattr(item, "__dict__", {}).values()]

@@ -1,0 +1,171 @@
+"""The tasks that a worker runs for `verify check`: outline a module, and check one claim."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from verify.api.mdp import MDP
+from verify.claims.branching import may_branch
+from verify.claims.documents import labels
+from verify.claims.explain import error_text, explain, model_text
+from verify.claims.generic import full, generic
+from verify.claims.instance import Instance
+from verify.claims.modules import Module, Source, as_process, load
+from verify.claims.results import ClaimResult, InstanceResult, TheoremResult
+from verify.claims.scope import left_out, scope
+from verify.claims.theorem import Claim, Claims, Example, Theorem, label_of
+from verify.claims.verdict import Finding, examine, verdict
+from verify.exact.symbolic import allowance
+from verify.formats.files import read_text
+from verify.formats.source import ModelSource
+
+GENERIC_TERMS = 400_000
+"""The allowance for the generic 2 by 2 MDP, which joins the panel only for claims that it does not slow down."""
+MODULE = "(module)"
+"""Stands for the claims of a module that could not be loaded."""
+
+
+@dataclass(frozen=True)
+class UserModel:
+    """The model of `--model`. `run` keeps a long-lived worker from reusing a file that has since changed."""
+
+    source: ModelSource
+    run: int
+
+
+@lru_cache(maxsize=1)
+def read_model(model: UserModel) -> MDP:
+    return MDP._read(model.source.read())
+
+
+def outline(source: Source, detail: bool) -> TheoremResult:
+    """The module's claims, each undecided until it is checked, and then the labels that its documents still lack."""
+    result = TheoremResult(source.path.stem, str(source.path))
+    try:
+        module = load(source)
+        claims = [_pending(claim) for _, claim in module.claims] + _gaps(module)
+        named = {i.name: i for group in module.instances.values() for i in group}
+        models = {name: text for name, instance in named.items() if detail and (text := model_text(instance))}
+    except BaseException as error:
+        message = error_text(error, str(source.path))
+        return replace(result, claims=(ClaimResult(MODULE, "claim", "error", message=message, settled=True),))
+    title = module.theorems[0].title if module.theorems else ""
+    return replace(result, title=title, doc=module.doc, claims=tuple(claims), models=models)
+
+
+def _pending(claim: Claim) -> ClaimResult:
+    if claim.kind == "cited":
+        return ClaimResult(claim.id, claim.kind, "cited", claim.reason, line=claim.line, settled=True)
+    if not claim.is_written:
+        message = "this claim is still to be written."
+        return ClaimResult(claim.id, claim.kind, "undecided", message=message, line=claim.line, settled=True)
+    doc = inspect.cleandoc(claim.statement.__doc__ or "") if inspect.isfunction(claim.statement) else ""
+    return ClaimResult(claim.id, claim.kind, "undecided", message="it was not reached.", line=claim.line, doc=doc)
+
+
+def _gaps(module: Module) -> list[ClaimResult]:
+    covered = {label_of(claim.id).strip("[]") for _, claim in module.claims}
+    gaps = {}
+    for owner in module.theorems:
+        if not owner.claims:
+            message = "it has no claims."
+            gaps[owner.title] = ClaimResult(owner.title, "claim", "undecided", message=message, settled=True)
+        for label in labels(read_text(str(module.path.parent / owner.document))) if owner.document else ():
+            if label not in covered:
+                message = f"{owner.document} has this label, and the module neither claims nor cites it."
+                gaps[label] = ClaimResult(label, "claim", "fail", message=message, settled=True)
+    return list(gaps.values())
+
+
+def check_claim(source: Source, index: int, model: UserModel | None, detail: bool) -> ClaimResult:
+    module = load(source)
+    owner, claim = module.claims[index]
+    findings, extra = examine_all(
+        claim, _instances(module, owner, model), detail, isinstance(owner, Theorem) and not model
+    )
+    return conclude(claim, findings, extra, str(source.path), detail, one_model=bool(model))
+
+
+def examine_all(
+    claim: Claim, instances: Sequence[Instance], detail: bool, with_generic: bool
+) -> tuple[list[Finding], Finding | None]:
+    """The findings in order, and one on the generic MDP if the claim holds there within the allowance."""
+    findings = []
+    for instance in instances:
+        findings.append(replayed(claim, examine(claim, instance)))
+        if findings[-1].outcome == "fails" and not detail:
+            break
+    if not with_generic or {finding.outcome for finding in findings} & {"fails", "error", "undecided"}:
+        return findings, None
+    instance = generic(full(2, 2))
+    with allowance(GENERIC_TERMS):
+        extra = examine(claim, instance)
+    if extra.outcome == "fails":
+        return [*findings, replayed(claim, extra)], None
+    return findings, extra if extra.outcome == "holds" else None
+
+
+def replayed(claim: Claim, finding: Finding) -> Finding:
+    """A failure on a symbolic instance, found again from the start at its point, where it can be checked by hand."""
+    if finding.outcome != "fails" or finding.instance.symbols.isdisjoint(finding.point):
+        return finding
+    again = examine(claim, finding.instance.at(finding.point))
+    return again if again.outcome == "fails" else finding
+
+
+def conclude(
+    claim: Claim, findings: list[Finding], extra: Finding | None, path: str, detail: bool, one_model: bool = False
+) -> ClaimResult:
+    status = verdict(claim.kind, (finding.outcome for finding in findings), one_model)
+    first = {finding.outcome: finding for finding in reversed(findings)}
+    covered, message, working = "", "", None
+    if "fails" in first:
+        covered = f"{'refuted by' if claim.kind == 'refuted' else 'fails on'} {first['fails'].instance.name}"
+        working = explain(first["fails"])
+    elif trouble := first.get("error") or first.get("undecided"):
+        message = trouble_text(trouble, path)
+    elif "holds" in first:
+        covered = scope(findings, may_branch(claim.statement), extra)
+        working = explain(_most_telling(findings)) if detail else None
+        if claim.kind == "refuted":
+            covered = f"holds {covered}"
+            message = "" if one_model else "no counterexample was found, so it may be true. Try verify search."
+    elif len(findings) == 1:
+        only = findings[0]
+        message = f"{only.instance.name} misses the hypothesis {only.reason}." if "aside" in first else ""
+        message = message or f"on {only.instance.name}, {only.reason}."
+    else:
+        message = f"no instance was left to check{left_out(findings)}."
+    listed = (InstanceResult(f.instance.name, f.outcome, f.reason) for f in (*findings, extra) if f)
+    return replace(
+        _pending(claim), status=status, scope=covered, message=message, instances=tuple(listed), working=working
+    )
+
+
+def trouble_text(finding: Finding, path: str) -> str:
+    assert finding.error
+    text = f"on {finding.instance.name}: {error_text(finding.error, path)}"
+    if finding.instance.symbols:
+        text += "\nThis instance has free symbols. To set such instances aside, add given=[numeric]."
+    return text
+
+
+def _most_telling(findings: list[Finding]) -> Finding:
+    """The smallest instance with a cycle, or else the smallest: a sum over infinitely many paths shows the most."""
+    held = [finding for finding in findings if finding.outcome == "holds"]
+    return next((finding for finding in held if finding.instance.is_cyclic), held[0])
+
+
+def _instances(module: Module, owner: Claims, model: UserModel | None) -> list[Instance]:
+    if model is None:
+        return module.instances[owner]
+    return [_user_instance(model, isinstance(owner, Example) and isinstance(owner.subject, MDP))]
+
+
+@lru_cache(maxsize=2)
+def _user_instance(model: UserModel, bare: bool) -> Instance:
+    mdp = read_model(model)
+    return Instance(model.source.location, mdp if bare else as_process(mdp))

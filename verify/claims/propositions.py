@@ -1,0 +1,143 @@
+"""What a claim returns. A proposition is only data: `verify.claims.verdict` decides it."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NoReturn
+
+import sympy
+
+from verify.api.process import Process
+from verify.api.working import Quantity
+from verify.errors import InputError
+from verify.exact import ledger
+
+PATH_LENGTH = 4
+"""How far `on_every_path` goes by default where there are infinitely many paths."""
+_LOOK_BACK = 8
+
+
+class Proposition:
+    def __bool__(self) -> NoReturn:
+        # `p and q` would drop p without a word, and `assert p` would check nothing.
+        raise InputError("a proposition is not a bool: return it from the claim, and join several with all_of(p, q).")
+
+    def __and__(self, other: Proposition) -> Proposition:
+        return all_of(self, other)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison(Proposition):
+    left: Any
+    relation: str
+    right: Any
+    origins: tuple[Quantity | None, Quantity | None]
+    """Where each side came from, if it is a result as it was handed out."""
+
+
+@dataclass(frozen=True, eq=False)
+class Conjunction(Proposition):
+    parts: tuple[tuple[dict[str, Any], Proposition], ...]
+    """Each with the values of the variables that it was built for."""
+
+
+@dataclass(frozen=True, eq=False)
+class Implication(Proposition):
+    premise: Proposition
+    conclusion: Proposition
+
+
+def equal(left: Any, right: Any) -> Proposition:
+    """Exact equality of numbers, and of mappings and sequences entry by entry. One number stands for every entry.
+
+    Sets, and names such as actions, compare as they are. With free symbols, equality must hold for all their values.
+    """
+    return _compare(left, "==", right)
+
+
+def unequal(left: Any, right: Any) -> Proposition:
+    """Every entry differs."""
+    return _compare(left, "!=", right)
+
+
+def at_most(left: Any, right: Any) -> Proposition:
+    return _compare(left, "<=", right)
+
+
+def at_least(left: Any, right: Any) -> Proposition:
+    return _compare(left, ">=", right)
+
+
+def less(left: Any, right: Any) -> Proposition:
+    return _compare(left, "<", right)
+
+
+def greater(left: Any, right: Any) -> Proposition:
+    return _compare(left, ">", right)
+
+
+def ordered(*values: Any, strict: bool = False) -> Proposition:
+    """Each value is at most the next, or below it if `strict`."""
+    return all_of(*((less if strict else at_most)(a, b) for a, b in pairwise(values)))
+
+
+def diverges(value: Any) -> Proposition:
+    """The sum was proved infinite."""
+    return _compare(value, "is", sympy.oo)
+
+
+def finite(value: Any) -> Proposition:
+    return all_of(less(value, sympy.oo), greater(value, -sympy.oo))
+
+
+def all_of(*parts: Proposition) -> Proposition:
+    return Conjunction(tuple(({}, checked(part)) for part in parts))
+
+
+def for_all(items: Iterable[Any], statement: Callable[..., Proposition]) -> Proposition:
+    """`statement(item)` for every item. A statement with several parameters takes each item unpacked."""
+    names = [name for name, p in inspect.signature(statement).parameters.items() if p.default is p.empty]
+    # Built now, not when it is decided: by then a loop variable in a closure would have moved on.
+    arguments = (tuple(item) if len(names) > 1 else (item,) for item in items)
+    return Conjunction(tuple((dict(zip(names, values)), checked(statement(*values))) for values in arguments))
+
+
+def on_every_path(m: Process, statement: Callable[..., Proposition], max_length: int | None = None) -> Proposition:
+    """`statement(trajectory)` on every path that ends, up to a length. The scope gives the mass not examined."""
+    return for_all(
+        m.trajectories(PATH_LENGTH if max_length is None and not m._chain.is_finite else max_length), statement
+    )
+
+
+def implies(premise: Proposition, conclusion: Proposition) -> Proposition:
+    """The conclusion, for all values of the symbols that meet the premise. If none do, nothing has been checked."""
+    return Implication(checked(premise), checked(conclusion))
+
+
+def checked(value: Any) -> Proposition:
+    if not isinstance(value, Proposition):
+        shown = repr(value) if value is None or isinstance(value, bool) else f"a {type(value).__name__}"
+        raise InputError(f"expected a proposition, such as equal(a, b) or at_most(a, b), but got {shown}.")
+    return value
+
+
+def _compare(left: Any, relation: str, right: Any) -> Proposition:
+    recent = [item for item in ledger.current().workings[-_LOOK_BACK:] if isinstance(item, Quantity)]
+    origins = []
+    # SymPy keeps one object for each small integer, so a quantity explains one side only; the right is the later.
+    for side in (right, left):
+        origins.append(next((quantity for quantity in reversed(recent) if quantity.value is side), None))
+        recent = [quantity for quantity in recent if quantity is not origins[-1]]
+    return Comparison(_frozen(left), relation, _frozen(right), (origins[1], origins[0]))
+
+
+def _frozen(side: Any) -> Any:
+    """A copy of a plain container, which the claim may go on to change."""
+    if type(side) is dict:
+        return {key: _frozen(value) for key, value in side.items()}
+    if type(side) in (list, tuple):
+        return tuple(map(_frozen, side))
+    return frozenset(side) if isinstance(side, set) else side

@@ -1,0 +1,109 @@
+"""What a verdict covers, in words. No scope claims the general theorem."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+import sympy
+from sympy.logic.boolalg import Boolean
+
+from verify.api.working import Unexamined
+from verify.claims.verdict import Finding
+from verify.exact.display import written
+from verify.exact.numbers import text
+
+MOST_NAMED = 4
+LONGEST_MASS = 60
+
+
+def scope(findings: Sequence[Finding], branches: bool, generic: Finding | None = None) -> str:
+    """Of findings none of which fails. `generic` is one more, on a generic MDP."""
+    held = [finding for finding in findings if finding.outcome == "holds"]
+    clauses = [f"on {_instances(held)}{left_out(findings)}"]
+    groups = defaultdict(list)
+    for finding in held:
+        if finding.symbols or finding.conditions:
+            groups[conditions_text(finding.conditions)].append(finding)
+    for conditions, group in groups.items():
+        names = sorted({symbol.name for finding in group for symbol in finding.symbols})
+        symbols = ", ".join(names) if 0 < len(names) <= MOST_NAMED else "values of the symbols"
+        where = "" if len(group) == len(held) else f" on {_instances(group)}"
+        clauses.append(
+            f"for {'generic' if branches else 'all'} {symbols}{where}" + f" where {conditions}" * bool(conditions)
+        )
+    if generic:
+        clauses.append(generic_clause(generic, branches))
+    return "; ".join(clauses + limits([*held, *filter(None, [generic])]))
+
+
+def generic_clause(finding: Finding, branches: bool) -> str:
+    more = added_conditions(finding)
+    start = f"{'at generic values ' * branches}on {finding.instance.name}"
+    return f"{start} where every mass and action probability is positive" + f" and {more}" * bool(more)
+
+
+def added_conditions(finding: Finding) -> str:
+    own = set(finding.instance.conditions)
+    return conditions_text(condition for condition in finding.conditions if condition not in own)
+
+
+def cut_lengths(finding: Finding) -> set[int]:
+    return {working.length for working in finding.workings if isinstance(working, Unexamined)}
+
+
+def left_out(findings: Sequence[Finding]) -> str:
+    aside = Counter(finding.reason for finding in findings if finding.outcome == "aside")
+    empty = sum(finding.outcome == "empty" for finding in findings)
+    parts = [f"{count} set aside by {name}" for name, count in aside.items()]
+    parts += [f"{empty} with nothing to compare"] * bool(empty)
+    return f" ({', '.join(parts)})" if parts else ""
+
+
+def limits(findings: Iterable[Finding]) -> list[str]:
+    """A clause for each length at which paths were cut off."""
+    masses: dict[int, dict[str, str]] = defaultdict(dict)
+    for finding in findings:
+        for working in finding.workings:
+            if isinstance(working, Unexamined):
+                masses[working.length][finding.instance.name] = _brief(working)
+    return [
+        f"paths of up to {length} steps only, with mass not examined: "
+        + ", ".join(f"{mass} on {name}" for name, mass in by_name.items())
+        for length, by_name in sorted(masses.items())
+    ]
+
+
+def conditions_text(conditions: Iterable[Boolean]) -> str:
+    """With the tightest bounds on one symbol joined, as in `0 < x < 1`."""
+    bounds: dict[sympy.Symbol, dict[bool, tuple[sympy.Rational, bool]]] = defaultdict(dict)
+    others = []
+    for c in conditions:
+        if isinstance(c, sympy.Rel) and c.rel_op[0] in "<>" and c.lhs.is_Symbol and c.rhs.is_Rational:
+            upper = c.rel_op[0] == "<"
+            bound = (c.rhs if upper else -c.rhs, c.rel_op.endswith("="))
+            bounds[c.lhs][upper] = min(bound, bounds[c.lhs].get(upper, bound))
+        else:
+            others.append(c)
+    parts = []
+    for symbol, sides in sorted(bounds.items(), key=lambda item: item[0].name):
+        low = f"{-sides[False][0]} <{'=' * sides[False][1]} " if False in sides else ""
+        high = f" <{'=' * sides[True][1]} {sides[True][0]}" if True in sides else ""
+        parts.append(f"{low}{symbol.name}{high}")
+
+    def is_implied(c: Boolean) -> bool:
+        sides = bounds.get(c.lhs, {}) if isinstance(c, sympy.Ne) and c.rhs.is_Rational else {}
+        return any(bound < (c.rhs if upper else -c.rhs, True) for upper, bound in sides.items())
+
+    return ", ".join(dict.fromkeys(parts + [written(c) for c in others if not is_implied(c)]))
+
+
+def _instances(findings: Sequence[Finding]) -> str:
+    if 0 < len(findings) <= 2:
+        return " and ".join(finding.instance.name for finding in findings)
+    return f"{len(findings)} instances"
+
+
+def _brief(unexamined: Unexamined) -> str:
+    mass = text(unexamined.mass)
+    return mass if len(mass) <= LONGEST_MASS else f"P(T > {unexamined.length})"

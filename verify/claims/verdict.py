@@ -1,0 +1,251 @@
+"""The one module that turns evidence into a verdict. Nothing else makes a pass.
+
+`examine` decides a claim on one instance, and `verdict` combines the findings. A comparison holds only if its
+difference is zero in normal form, has the right sign by a rigorous enclosure, or has no counterexample by z3. It fails
+only at a point that meets every recorded condition, in exact arithmetic.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import sympy
+from sympy.logic.boolalg import Boolean
+
+from verify.claims.cases import Case, cases
+from verify.claims.instance import Instance
+from verify.claims.propositions import Comparison, Conjunction, Implication, Proposition, checked
+from verify.claims.results import Kind, Outcome, Status
+from verify.claims.theorem import Claim
+from verify.errors import InputError, Undecided
+from verify.exact import ledger, reals, signs
+from verify.exact.numbers import Number, Point, number, substitute, symbols_of, to_sympy
+from verify.notation import INDICES, T, gamma
+
+_RANK: tuple[Outcome, ...] = ("fails", "error", "undecided", "holds", "empty", "aside")
+_STATUS: dict[Kind, dict[Outcome, Status]] = {
+    "claim": {"fails": "fail", "error": "error", "holds": "pass"},
+    "refuted": {"fails": "pass", "error": "error", "holds": "fail"},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """What became of a claim on one instance."""
+
+    instance: Instance
+    outcome: Outcome
+    reason: str = ""
+    error: BaseException | None = None
+    case: Case | None = None
+    """The comparison that fails, or the first that holds."""
+    point: Point = field(default_factory=dict)
+    """Where it fails."""
+    symbols: frozenset[sympy.Symbol] = frozenset()
+    """It holds for all values of these that meet the conditions."""
+    conditions: tuple[Boolean, ...] = ()
+    by_identity: bool = True
+    """Whether every comparison was an equality of normal forms."""
+    workings: tuple[object, ...] = ()
+
+
+def verdict(kind: Kind, outcomes: Iterable[Outcome], one_model: bool = False) -> Status:
+    """`one_model`: the user chose the only instance, which need not tell a near miss apart."""
+    outcome = _RANK[min(map(_RANK.index, outcomes), default=-1)]
+    if kind == "refuted" and one_model and outcome in ("holds", "empty"):
+        return "unrefuted"
+    return _STATUS[kind].get(outcome, "undecided")
+
+
+def examine(claim: Claim, instance: Instance) -> Finding:
+    """Hypotheses first, and only they set an instance aside. Whatever goes wrong is neither a pass nor a refutation."""
+    with ledger.recording(instance.conditions, apart=True) as recorded:
+        try:
+            missed = [hypothesis.name for hypothesis in claim.given if not hypothesis.admits(instance.subject)]
+            if missed:
+                return Finding(instance, "aside", " and ".join(missed))
+            proposition = checked(claim.statement(instance.subject))
+            finding = _Judge(instance, claim.background).decide(proposition)
+        except Undecided as error:
+            return Finding(instance, "undecided", str(error), error)
+        except BaseException as error:
+            return Finding(instance, "error", error=error)
+    return replace(finding, conditions=tuple(recorded.conditions), workings=tuple(recorded.workings))
+
+
+class _Judge:
+    def __init__(self, instance: Instance, background: ledger.Ledger) -> None:
+        self.instance, self.background = instance, background
+        self.symbols = set(instance.symbols)
+        self.by_identity = True
+        # A process with a symbolic discount always records a condition on it. Without one, gamma is this instance's.
+        free = gamma in reals.free_symbols([*ledger.assumed(), *background.conditions]) | instance.symbols
+        self.notation: Point = {} if free else {gamma: instance.gamma}
+
+    def decide(self, proposition: Proposition) -> Finding:
+        first: Case | None = None
+        doubt: Undecided | None = None
+        groups: dict[tuple[Boolean, ...], Case] = {}
+        for case, premises in self.cases(proposition, (), ()):
+            try:
+                point = self.counterexample(case, premises)
+            except Undecided as error:
+                doubt = doubt or error
+                continue
+            if point is not None:
+                return Finding(self.instance, "fails", case=case, point={**self.notation, **point})
+            groups.setdefault(premises, case)
+        if doubt:
+            raise doubt
+        if reals.find_point(ledger.assumed()) is None:
+            raise Undecided("no values of the symbols meet the conditions that the results assume.")
+        for premises, case in groups.items():
+            if not premises or reals.find_point([*ledger.assumed(), *premises]) is not None:
+                first = case
+                break
+        if first is None:
+            return Finding(self.instance, "empty", "there is nothing to compare")
+        symbols = frozenset(self.symbols)
+        ledger.assume(*reals.declared(symbols | reals.free_symbols(ledger.assumed())))
+        return Finding(
+            self.instance, "holds", case=first, point=self.notation, symbols=symbols, by_identity=self.by_identity
+        )
+
+    def cases(
+        self, proposition: Proposition, variables: tuple[tuple[str, Any], ...], premises: tuple[Boolean, ...]
+    ) -> Iterator[tuple[Case, tuple[Boolean, ...]]]:
+        if isinstance(proposition, Comparison):
+            yield from ((case, premises) for case in cases(proposition, variables))
+        elif isinstance(proposition, Conjunction):
+            for values, part in proposition.parts:
+                yield from self.cases(part, (*variables, *values.items()), premises)
+        elif isinstance(proposition, Implication):
+            self.by_identity = False
+            more = [
+                sympy.Or(*map(sympy.Not, inner), self.formula(case, self.notation))
+                for case, inner in self.cases(proposition.premise, (), ())
+            ]
+            yield from self.cases(proposition.conclusion, variables, (*premises, *more))
+        else:
+            raise InputError(f"{type(proposition).__name__} is not a kind of proposition that can be decided.")
+
+    def counterexample(self, case: Case, premises: Sequence[Boolean]) -> Point | None:
+        point = self.search(case, premises, self.notation)
+        if point is None:
+            return None
+        _check_names(point)
+        # A formula may mention a parameter that this instance fixes. Only a failure under both readings counts.
+        own = {gamma: self.instance.gamma, **self.instance.point}
+        fixed = {s: x for s, x in own.items() if s in point and s not in self.instance.symbols}
+        if all(point[s] == x for s, x in fixed.items()):
+            return point
+        pinned = [sympy.Eq(symbol, to_sympy(value), evaluate=False) for symbol, value in fixed.items()]
+        point = self.search(case, [*premises, *pinned], self.notation)
+        if point is None:
+            names = ", ".join(sorted(map(str, fixed)))
+            raise Undecided(
+                f"it fails for some values of {names}, but not for those that this instance fixes. "
+                "To mean those, write .subs(m.policy.point); to mean all, leave them free in the instance."
+            )
+        return point
+
+    def search(self, case: Case, premises: Sequence[Boolean], at: Point) -> Point | None:
+        """A point that meets the conditions and premises, and at which the case is false. None if there is none."""
+        plain = self.reduced(case, at)
+        if plain is True:
+            return None
+        if plain is False:
+            return self.any_point([*ledger.assumed(), *premises], required=not premises)
+        self.by_identity = False
+        conditions = [*ledger.assumed(), *premises]
+        if not isinstance(plain, Boolean):
+            for point in reals.plain_points(symbols_of([plain]), conditions, tries=12):
+                if _false_at(plain, case.relation, point):
+                    return point
+        return self.any_point([*conditions, sympy.Not(self.formula(case, at))], required=False)
+
+    def any_point(self, conditions: Sequence[Boolean], required: bool) -> Point | None:
+        point = reals.find_point(conditions)
+        if point is None and required:
+            raise Undecided("no values of the symbols meet the conditions that the results assume.")
+        return point
+
+    def formula(self, case: Case, at: Point) -> Boolean:
+        plain = self.reduced(case, at)
+        if isinstance(plain, bool | Boolean):
+            return sympy.S(plain)
+        return sympy.Rel(to_sympy(plain), 0, case.relation, evaluate=False)
+
+    def reduced(self, case: Case, at: Point) -> bool | Number | Boolean:
+        """The truth of a case; or if that depends on symbols, its difference; or if that has no normal form, itself."""
+        relation = case.relation
+        if case.is_about_names:
+            return _compare_names(case)
+        ends = [int(side is sympy.oo) - int(side is -sympy.oo) for side in (case.left, case.right)]
+        left, right = (number(0) if end else self.side(side, at) for end, side in zip(ends, (case.left, case.right)))
+        self.by_identity &= relation == "=="
+        if any(ends):
+            return _compare_ends(ends[0], relation, ends[1])
+        if isinstance(left, sympy.Expr) or isinstance(right, sympy.Expr):
+            sides = (side if isinstance(side, sympy.Expr) else to_sympy(side) for side in (left, right))
+            return sympy.Rel(*sides, relation, evaluate=False)
+        difference = left - right if left != right else number(0)
+        return difference if symbols_of([difference]) else signs.decide(difference, relation)
+
+    def side(self, value: Any, at: Point) -> Number | sympy.Expr:
+        """A Number, or an expression whose maxima and absolute values depend on symbols."""
+        if isinstance(value, sympy.Expr) and reals.has_cases(value) and value.free_symbols - at.keys():
+            result = reals.with_cases(value, at)
+            symbols = result.free_symbols
+        else:
+            result = number(value, at)
+            symbols = symbols_of([result])
+        if not symbols.isdisjoint((T, *INDICES)):
+            raise InputError(f"{value} depends on the trajectory or on a time index. Take m.expect(...) of it first.")
+        self.symbols |= symbols
+        if symbols and self.background.conditions:
+            ledger.assume(*reals.bearing_on(symbols, list(self.background.conditions)))
+        return result
+
+
+def _false_at(difference: Number, relation: str, point: Point) -> bool:
+    try:
+        return not signs.decide(substitute(difference, point), relation)
+    except InputError:
+        return False
+
+
+def _compare_ends(left: int, relation: str, right: int) -> bool:
+    """Each side is -1, 0 or 1, for -oo, a finite number or oo."""
+    if relation == "is":
+        return left == right
+    if left != right or relation == "==":
+        return left != right and signs.RELATIONS[relation](left, right)
+    if relation in ("<", ">"):
+        return False
+    raise Undecided("both sides are infinite, and infinities are not compared.")
+
+
+def _compare_names(case: Case) -> bool:
+    if isinstance(case.left, str):
+        if case.relation not in ("==", "!="):
+            raise InputError(f"the names {case.left!r} and {case.right!r} have no order.")
+    elif not all(map(_is_name, (*case.left, *case.right))):
+        raise InputError("only sets of states, actions or rationals can be compared. Compare sequences instead.")
+    return signs.RELATIONS[case.relation](case.left, case.right)
+
+
+def _is_name(value: Any) -> bool:
+    """Whether Python's == decides equality. It does not for a float, or for a formula, whose form it compares."""
+    if isinstance(value, tuple | frozenset):
+        return all(map(_is_name, value))
+    return value.is_Rational if isinstance(value, sympy.Basic) else not isinstance(value, float | complex)
+
+
+def _check_names(point: Point) -> None:
+    names = [symbol.name for symbol in point if type(symbol) is sympy.Symbol]
+    twice = sorted(name for name in set(names) if names.count(name) > 1)
+    if twice:
+        raise InputError(f"two different symbols are named {twice[0]}. SymPy tells them apart by their assumptions.")
