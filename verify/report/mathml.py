@@ -1,0 +1,129 @@
+"""Formulas as MathML, which browsers typeset with no script and no download.
+
+SymPy's printer writes names as raw markup, prints only the innermost of nested sums, and knows neither products nor
+cases. This one mends those, and adds the notation of estimators.
+"""
+
+from __future__ import annotations
+
+import html
+from typing import Any
+from xml.dom.minidom import Document, Element
+
+import sympy
+from sympy.printing.mathml import MathMLPresentationPrinter
+from sympy.printing.precedence import PRECEDENCE
+
+from verify.api.formulas import _place
+from verify.claims.results import Side, Working
+from verify.formats.names import printable
+from verify.report.words import RELATIONS
+
+
+def statement(working: Working) -> str | None:
+    """The relation as it was claimed, between quantities. None if it only compares two bare values."""
+    sides = working.left, working.right
+    if all(side.label in ("left side", "right side") for side in sides):
+        return None
+    left, right = map(_side, sides)
+    relation = html.escape(RELATIONS[working.relation])
+    return f'<math displaystyle="true"><mrow>{left}<mo>{relation}</mo>{right}</mrow></math>'
+
+
+def _side(side: Side) -> str:
+    if side.formula is not None:
+        return typeset(side.formula)
+    words = side.value if side.label in ("left side", "right side") else side.label
+    return f"<mtext>{_escaped(words)}</mtext>"
+
+
+def typeset(formula: sympy.Basic) -> str:
+    """One MathML element."""
+    try:
+        return str(_Printer().doprint(formula))
+    except Exception:  # An estimator may hold any SymPy object, and one that cannot be typeset must not cost the page.
+        return f"<mtext>{_escaped(str(formula))}</mtext>"
+
+
+def _escaped(name: str) -> str:
+    return html.escape(printable(name))
+
+
+class _Printer(MathMLPresentationPrinter):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__()
+        # SymPy hands over entities and names alike. Both become plain text here, so no name can become markup.
+        self.dom.createTextNode = lambda text: Document.createTextNode(self.dom, html.unescape(text))
+
+    def _element(self, tag: str, *children: Element | str, **attributes: str) -> Element:
+        element: Element = self.dom.createElement(tag)
+        for name, value in attributes.items():
+            element.setAttribute(name, value)
+        for child in children:
+            element.appendChild(self.dom.createTextNode(_escaped(child)) if isinstance(child, str) else child)
+        return element
+
+    def _row(self, *children: Element | str) -> Element:
+        """Each string is an operator."""
+        return self._element("mrow", *(self._element("mo", c) if isinstance(c, str) else c for c in children))
+
+    def _split_super_sub(self, name: str) -> tuple[str, list[str], list[str]]:
+        base, above, below = super()._split_super_sub(name)
+        return _escaped(base), list(map(_escaped, above)), list(map(_escaped, below))
+
+    def _print_Symbol(self, symbol: sympy.Symbol, style: str = "plain") -> Any:
+        if len(symbol.name) > 1 and symbol.name.startswith("∇"):
+            nabla = self._element("mi", "∇", mathvariant="normal")
+            return self._row(nabla, self._print(sympy.Symbol(symbol.name[1:])))
+        return super()._print_Symbol(symbol, style)
+
+    _print_Dummy = _print_Symbol
+
+    def _print_Held(self, held: Any) -> Any:
+        return self._print(sympy.Symbol(held.name)) if held.name.isidentifier() else self._element("mtext", held.name)
+
+    def _print_Lookup(self, lookup: sympy.Expr) -> Element:
+        return self._row(self._print(lookup.args[0]), self._paren_comma_separated(*lookup.args[1:]))
+
+    def _print_Moment(self, moment: sympy.Expr) -> Element:
+        word, *inside = moment.args
+        name = self._element("mi", "\N{MATHEMATICAL DOUBLE-STRUCK CAPITAL E}" if word.name == "E" else word.name)
+        parts = [part for argument in inside for part in (";", self._print(argument))]
+        return self._row(name, self._row("[", *parts[1:], "]"))
+
+    def _print_Indexed(self, indexed: sympy.Indexed) -> Element:
+        indices = [part for index in indexed.indices for part in (",", self._print(index))]
+        return self._element("msub", self._print(indexed.base), self._row(*indices[1:]))
+
+    def _print_Sum(self, total: sympy.Sum) -> Element:
+        sign = "\N{N-ARY PRODUCT}" if isinstance(total, sympy.Product) else "\N{N-ARY SUMMATION}"
+        signs = [
+            self._element(
+                "munderover",
+                self._element("mo", sign),
+                self._row(self._print(i), "=", self._print(low)),
+                self._print(high),
+            )
+            for i, low, high in reversed(total.limits)
+        ]
+        return self._row(*signs, self.parenthesize(total.function, PRECEDENCE["Mul"], strict=True))
+
+    _print_Product = _print_Sum
+
+    def _print_Mul(self, product: sympy.Mul) -> Any:
+        if product.could_extract_minus_sign() or sympy.denom(product) != 1:
+            return super()._print_Mul(product)
+        factors = [self.parenthesize(factor, PRECEDENCE["Mul"]) for factor in sorted(product.args, key=_place)]
+        return self._row(
+            *[part for factor in factors for part in (self._element("mspace", width="0.15em"), factor)][1:]
+        )
+
+    def _print_Piecewise(self, cases: sympy.Piecewise) -> Element:
+        rows = []
+        for value, condition in cases.args:
+            when = self._element("mtext", "otherwise") if condition is sympy.true else self._print(condition)
+            rows.append(self._element("mtr", self._element("mtd", self._print(value)), self._element("mtd", when)))
+        return self._row("{", self._element("mtable", *rows))
+
+    def doprint(self, expr: sympy.Basic) -> str:
+        return str(super().doprint(expr)).replace("<mo>-</mo>", "<mo>&#8722;</mo>")
