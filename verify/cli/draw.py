@@ -9,6 +9,7 @@ import typer
 
 from verify.cli.app import app
 from verify.cli.options import Gamma, Location, Options, Rounding, Start, Terminal, model_source, read_aloud
+from verify.errors import InputError
 
 
 @app.command()
@@ -30,7 +31,10 @@ def draw(
     """Draw a model's diagram. It needs no gamma."""
     from verify.formats import diagram, sketch
     from verify.formats.files import replace_file
+    from verify.formats.source import is_model
 
+    if is_model(output):
+        raise InputError(f"{output} is the name of a model, which a diagram must not replace.")
     format = format or ("svg" if output == "-" else diagram.format_of(output))
     file = read_aloud(model_source(model, gamma, start, terminal, option, rounding))
     image = diagram.render(file.law, file.start_states(), format)

@@ -48,6 +48,11 @@ def _size(value: Number) -> _Size:
     return _Size(len(value.top), len(value.bottom), bits)
 
 
+def bits_held(value: Number) -> int:
+    size = _size(value)
+    return (size.top + size.bottom) * (size.bits + TERM_BITS)
+
+
 def _field_degree(value: Symbolic) -> int:
     return prod(int(relation.total_degree()) for relation in value.ring.relations.values())
 
@@ -140,8 +145,7 @@ class Budget:
         bits = n * (size.bits + max(size.top, size.bottom).bit_length() - 2)
         for relation in base.ring.relations.values():
             # The power is divided by the relation, through a quotient of up to n terms.
-            growth = n * max(c.height_bits() for c in relation.coeffs())
-            self._spend(n if len(relation) > 2 else 1, growth)
+            self._spend(n, n * max(c.height_bits() for c in relation.coeffs()))
         self._limit(bits, self.most_bits, "bits in a number")
         self._spend(_power_terms(base.top, n) + _power_terms(base.bottom, n), bits)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import numbers
 from decimal import Decimal
-from fractions import Fraction
 from typing import Any
 
 from flint import fmpq
@@ -42,14 +41,34 @@ def plain_neighbour(value: float) -> fmpq | None:
     if value.is_integer() and abs(value) <= 2**53:
         return fmpq(int(value))
     reach, digits = ULPS * math.ulp(value), f"{value:.{DIGITS}g}"
-    # Neighbouring floats subtract exactly, so this only skips candidates that the exact test would refuse.
-    decimal = Fraction(Decimal(digits)) if abs(float(digits) - value) <= 2 * reach else None
-    fraction = Fraction(value).limit_denominator(DENOMINATOR)
-    candidates = [fraction] if decimal is None else [decimal, fraction]
-    # Some small fractions lie next to a long decimal by chance. The simpler of the two is the one that was meant.
-    if float(fraction) == value:
-        candidates.sort(key=lambda candidate: candidate.denominator)
-    for candidate in candidates:
-        if abs(float(candidate) - value) <= 2 * reach and abs(candidate - Fraction(value)) <= Fraction(reach):
-            return fmpq(candidate.numerator, candidate.denominator)
+    fraction = _small_fraction(value, reach)
+    # The test in floats is only a filter, which saves time on a column of arbitrary floats.
+    if abs(float(digits) - value) <= 2 * reach:
+        decimal = fmpq(*Decimal(digits).as_integer_ratio())
+        # Some small fractions lie next to a long decimal by chance. The simpler is the one that was meant.
+        simpler = fraction is not None and fraction.q < decimal.q and int(fraction.p) / int(fraction.q) == value
+        if not simpler and _is_near(decimal, value, reach):
+            return decimal
+    return fraction
+
+
+def _is_near(candidate: fmpq, value: float, reach: float) -> bool:
+    return abs(candidate - fmpq(*value.as_integer_ratio())) <= fmpq(*reach.as_integer_ratio())
+
+
+def _small_fraction(value: float, reach: float) -> fmpq | None:
+    """The first convergent within reach. `Fraction.limit_denominator` takes several times as long.
+
+    Below five million, every small fraction within reach is a convergent (Legendre). Further out such fractions crowd
+    together, and one that is no convergent cannot be told from chance.
+    """
+    above, below = value.as_integer_ratio()
+    p, q, p_before, q_before = 1, 0, 0, 1
+    while below:
+        whole, rest = divmod(above, below)
+        above, below, p, q, p_before, q_before = below, rest, whole * p + p_before, whole * q + q_before, p, q
+        if q > DENOMINATOR:
+            break
+        if abs(p / q - value) <= 2 * reach and _is_near(fmpq(p, q), value, reach):
+            return fmpq(p, q)
     return None

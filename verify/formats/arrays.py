@@ -74,14 +74,15 @@ def read(transitions: Any, rewards: Any, layout: str | None, pairs: tuple[Any, A
     by_pairs = any(indices is not None for indices in pairs)
     s, a, t, r, listed = _by_pairs(table, pay, *pairs) if by_pairs else _by_layout(table, pay, layout)
     size = table.shape[-1]
-    absent = {(state, action) for state, action in zip(s[r == -np.inf].tolist(), a[r == -np.inf].tolist())}
-    kept = np.array([pair not in absent for pair in zip(s.tolist(), a.tolist())], bool) if absent else slice(None)
+    # On one transition alone, -inf marks no action. It stays, and is refused as a reward.
+    kept = (r != -np.inf) | (len(pay.shape) == 3)
     s, a, t, r, p = s[kept], a[kept], t[kept], r[kept], table.values[kept]
+    declared = set(settings.ends(Names("state", range(size))))
     present = set(zip(s.tolist(), a.tolist()))
     for pair in listed:
-        if pair not in present and pair not in absent:
+        if pair not in present and pair[0] not in declared:
             raise InputError(f"the masses of {pair} sum to 0, not 1. To leave an action out, give it the reward -inf.")
-    if len(idle := np.setdiff1d(np.arange(size), s)):
+    if len(idle := np.setdiff1d(np.arange(size), np.append(s, np.array([*declared], int)))):
         raise InputError(f"state {idle[0]} has no action. To make it an end, let it stay put and pay 0.")
     # A mass other than 1 keeps its row in the law, which refuses it.
     moving = (s != t) | (r != 0) | ~np.isin(p.astype(object) if p.dtype.kind in "US" else p, [1])
@@ -89,7 +90,7 @@ def read(transitions: Any, rewards: Any, layout: str | None, pairs: tuple[Any, A
     order = np.lexsort((a, s))
     cells = Cells(settings.rounding)
     columns = [column[order].tolist() for column in (s, a, t, r, p)]
-    law = cells.law(columns, [*ends, *settings.ends(Names("state", range(size)))])
+    law = cells.law(columns, [*ends, *declared])
     if np.ndim(settings.start) == 1:
         if len(settings.start) != size:
             raise InputError(f"the start distribution has {len(settings.start)} masses, for {size} states.")

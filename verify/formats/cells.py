@@ -18,6 +18,7 @@ from flint import fmpq
 
 from verify.errors import InputError, RowError, VerifyError
 from verify.exact import formula, ledger
+from verify.exact.budget import bits_held
 from verify.exact.data import DIGITS, plain, plain_neighbour
 from verify.exact.numbers import ZERO, Number, number
 from verify.model.build import COLUMNS, law_from_columns
@@ -26,6 +27,8 @@ from verify.model.law import Law, Name, quoted
 MOST_MENDED, ALWAYS_MENDED = fmpq(1, 50), fmpq(1, 10**6)
 """The second covers the error of 32-bit floats, whatever the digits asked for."""
 MOST_ROUNDING = 17
+MOST_BITS, BITS_PER_CELL, BITS_PER_CHARACTER = 10**9, 2_000, 200
+"""What all the formulas of a model may hold, so that a short file cannot fill the memory."""
 
 
 class Cells:
@@ -37,6 +40,7 @@ class Cells:
         self._unrounded: dict[int, fmpq] = {}
         """By id: floats at their full value, which wait to be rounded alone or with their distribution."""
         self._moves: list[fmpq] = []
+        self._room = MOST_BITS
 
     @property
     def changes(self) -> tuple[str, ...]:
@@ -88,7 +92,9 @@ class Cells:
         """Each different cell is read once. Cells of different types may be equal, as True and 1 are."""
         cells = columns[column]
         kinds = set(map(type, cells))
-        keys = cells if kinds <= {str, int} or kinds <= {str, float} else list(zip(map(type, cells), map(repr, cells)))
+        keys = cells
+        if not (kinds <= {str, int} or kinds <= {str, float}):
+            keys = [(type(cell), cell if isinstance(cell, str | int | float) else id(cell)) for cell in cells]
         distinct = dict(zip(keys, cells))
         for key, cell in distinct.items():
             try:
@@ -100,10 +106,8 @@ class Cells:
         return list(map(distinct.__getitem__, keys))
 
     def _full(self, value: Any) -> Number:
-        if isinstance(value, str):
-            return formula.parse(value, self.symbols)
-        if isinstance(value, Decimal):
-            return formula.parse(str(value), ())
+        if isinstance(value, str | Decimal):
+            return self._formula(str(value))
         if isinstance(value, numbers.Rational) or not isinstance(value, numbers.Real):
             return number(value)
         value = float(value)
@@ -114,6 +118,13 @@ class Cells:
         elif float(f"{value:.{DIGITS}g}") != value and exact != fmpq(*value.as_integer_ratio()):
             self._read[value] = exact
         return exact
+
+    def _formula(self, text: str) -> Number:
+        value = formula.parse(text, self.symbols)
+        self._room += BITS_PER_CELL + BITS_PER_CHARACTER * len(text) - bits_held(value)
+        if self._room < 0:
+            raise InputError("the model's formulas are together too large to hold exactly.")
+        return value
 
     def _rounded(self, value: Number) -> Number:
         if not isinstance(value, fmpq) or id(value) not in self._unrounded:

@@ -61,6 +61,9 @@ def loads(text: str, name: str, settings: Settings | None = None) -> ModelFile:
         columns[:3] = [_names(columns[c], c) for c in range(3)]
         with about(name):
             ends = settings.ends(Names("state", columns[0], columns[2]))
+        for c in (3, 4):
+            if "%" in header.titles[header.places[c]]:
+                columns[c] = [f"{cell}%" if cell.strip() and "%" not in cell else cell for cell in columns[c]]
         spelling = Spelling(columns[3], columns[4], header.delimiter, settings.rounding is not None)
         law = cells.law(columns, ends, spelling)
         with about(name):
@@ -98,8 +101,8 @@ def _long_cells() -> Iterator[None]:
 
 
 def _plain_title(title: str) -> str:
-    """Without its unit, unless that is %, which would change what the cells mean."""
-    return re.sub(r"\([^()%]*\)|[^\w'%]|_", "", title.casefold()).removesuffix("s" * (len(title.strip()) > 2))
+    """Without its unit."""
+    return re.sub(r"\([^()]*\)|[^\w']|_", "", title.casefold()).removesuffix("s" * (len(title.strip()) > 2))
 
 
 def _header(lines: Iterator[str], name: str) -> _Header:
@@ -186,9 +189,10 @@ def dumps(law: Law, delimiter: str = ",") -> str:
         raise InputError(f"a CSV file cannot hold the symbol {min(map(str, law.symbols))}. Save the model as .toml.")
     states, actions = labels(law.states), labels(law.actions)
     for spelt in (states, actions):
-        for name, label in spelt.items():
-            spelt[name] = cell = "'" * bool(_LIVE.match(label)) + label
-            if _name(cell) != label or not label or "\r" in label:
+        cells = ["'" * bool(_LIVE.match(label)) + (label if label.strip() else "?") for label in spelt.values()]
+        for (name, label), cell, back in zip(spelt.items(), cells, _names(cells, 0)):
+            spelt[name] = cell
+            if back != label or "\r" in label:
                 raise InputError(
                     f"a CSV file would not keep the name {quoted(name)} as it is. Save the model as .toml."
                 )

@@ -70,7 +70,7 @@ def read(env: Any, settings: Settings) -> ModelFile:
     with about(name):
         _check_table_is_whole(env, core)
         entries = _entries(core if isinstance(core, Mapping) else getattr(core, "P", None))
-        acting = {s for s, _, t, r, p, over in entries if p and (r != 0 or not over or t != s)}
+        acting = {s for s, _, t, r, p, over in entries if (t, r, p, over) != (s, 0, 1, True)}
         ends = dict.fromkeys(s for s, *_ in entries if s not in acting)
         states = {entry[0] for entry in entries}
         end = "end"
@@ -103,16 +103,20 @@ def _entries(table: Any) -> list[tuple[Any, Any, Any, Any, Any, bool]]:
     if not isinstance(table, Mapping | list):
         raise InputError("it has no transition table P. FrozenLake, CliffWalking and Taxi have one.")
     try:
-        return [
-            (_native(s), _native(a), _native(t), _native(r), _native(p), bool(over))
-            for s, actions in _items(table)
-            for a, outcomes in _items(actions)
-            for p, t, r, over in outcomes
+        choices = [(_native(s), _native(a), listed) for s, actions in _items(table) for a, listed in _items(actions)]
+        empty = [(s, a) for s, a, listed in choices if not len(listed)]
+        entries = [
+            (s, a, _native(t), _native(r), _native(p), bool(over))
+            for s, a, listed in choices
+            for p, t, r, over in listed
         ]
     except (TypeError, ValueError):
         raise InputError(
             "P[state][action] must list tuples of (probability, next state, reward, terminated)."
         ) from None
+    if empty:
+        raise InputError(f"the table gives {empty[0]} no outcome. To leave an action out, remove its key.")
+    return entries
 
 
 def _items(table: Any) -> Iterable[tuple[Any, Any]]:

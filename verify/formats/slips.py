@@ -8,23 +8,24 @@ from verify.model.law import Law, Name, quoted
 
 LEAST_LETTERS, MOST_LETTERS = 4, 60
 """Shorter names, such as a and A, often differ by one letter on purpose."""
+MOST_SUSPECTS = 10
+"""In a table with more states that nothing leads to, such a state is no sign of a slip."""
 
 
 def misspelt_state(law: Law, start: Collection[int]) -> tuple[Name, str] | None:
     """A state that nothing leads to, whose name is one slip from that of a state which lacks all its actions."""
     entered = {*start, *law.targets}
-    suspects: dict[str, int] = {}
-    for s in set(range(len(law.states))) - entered:
-        if law.choices(s) and LEAST_LETTERS <= len(name := _folded(law.states[s])) <= MOST_LETTERS:
-            suspects[name] = s
+    unentered = [s for s in range(len(law.states)) if s not in entered and law.choices(s)]
+    names = {_folded(law.states[s]): s for s in unentered} if len(unentered) <= MOST_SUSPECTS else {}
+    suspects = {name: s for name, s in names.items() if LEAST_LETTERS <= len(name) <= MOST_LETTERS}
     if not suspects:
         return None
-    # Most tables of any size number their states. Slips never change the digits, so they narrow the search.
-    digits = set(map(_digits, suspects))
+    # A slip adds or drops one letter at most, which rules out nearly every name of a large table at once.
+    letters = [set(name) for name in suspects]
     slipped = {slip: s for name, s in suspects.items() for slip in (name, *_slips(name))}
     for t, state in enumerate(law.states):
         name = _folded(state)
-        if law.choices(t) and len(name) <= MOST_LETTERS and _digits(name) in digits:
+        if law.choices(t) and len(name) <= MOST_LETTERS and any(len(own ^ set(name)) <= 1 for own in letters):
             for s in (slipped.get(name, t), *(suspects.get(slip, t) for slip in _slips(name))):
                 if s != t and _actions(law, s).isdisjoint(_actions(law, t)):
                     fault = f"no row leads to the state {quoted(law.states[s])}. Did you mean {quoted(state)}?"
@@ -34,10 +35,6 @@ def misspelt_state(law: Law, start: Collection[int]) -> tuple[Name, str] | None:
 
 def _folded(name: Name) -> str:
     return "".join(str(name).casefold().split())
-
-
-def _digits(name: str) -> str:
-    return "".join(filter(str.isdigit, name))
 
 
 def _slips(name: str) -> list[str]:

@@ -89,5 +89,5 @@ class Spelling:
         value = float(text)
         if not 1e-300 < abs(value) < 1e300:
             return text
-        printed = text.lower() in (repr(value), f"{value:.17g}", f"{value:.18e}")
+        printed = text == repr(value) or text.lower() in (f"{value:.17g}", f"{value:.18e}")
         return value if self._rounding or (printed and plain_neighbour(value) is not None) else text

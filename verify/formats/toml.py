@@ -7,11 +7,13 @@ key is the name's label (`verify.formats.names.labels`).
 from __future__ import annotations
 
 import re
+import sys
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 from verify.errors import InputError, RowError, VerifyError
@@ -33,9 +35,10 @@ __all__ = ["dumps", "loads"]
 KEYS = ("format", "gamma", "start", "terminal", "horizon", "symbols", "rows", "policy", "at")
 MOST_NAME_DEPTH = 20
 _LONG_KEY = re.compile(
-    r"""(?:^|[{,])[ \t[]*+(?:(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){20}""", re.M
+    r"""(?:^|[{,])[ \t[]*+(?:(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){200}""", re.M
 )
 """`tomllib` takes memory quadratic in the parts of a dotted key."""
+_LONG_HEX = re.compile(r"0[xob][0-9a-fA-F_]{1000}")
 
 
 def loads(text: str, name: str, settings: Settings | None = None) -> ModelFile:
@@ -51,10 +54,17 @@ def _float(literal: str) -> Decimal | float:
 
 
 def _document(text: str, name: str) -> dict[str, Any]:
+    deep = InputError(f"{name}: its arrays, tables or keys are nested too deeply for a model.")
+    long = InputError(f"{name}: a number is too long to stand bare. Write it in decimal, in quotes.")
+    if _LONG_KEY.search(text):
+        raise deep
+    if _LONG_HEX.search(text):
+        raise long
+    # Python reads a long integer in quadratic time, and the command line lifts its guard against that.
+    most_digits = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(sys.int_info.default_max_str_digits)
     try:
-        if _LONG_KEY.search(text):
-            raise RecursionError
-        return tomllib.loads(text, parse_float=_float)
+        return tomllib.loads(text, parse_float=cache(_float))
     except tomllib.TOMLDecodeError as error:
         place = re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", str(error), re.DOTALL)
         if not place:
@@ -66,9 +76,11 @@ def _document(text: str, name: str) -> dict[str, Any]:
         fault = f"`{printable(line[:100])}` is not valid TOML. {place[1]}.{hint}"
         raise InputError(f"{name}, line {place[2]}, column {place[3]}: {fault}") from None
     except RecursionError:
-        raise InputError(f"{name}: its arrays, tables or keys are nested too deeply for a model.") from None
+        raise deep from None
     except (ValueError, ArithmeticError):
-        raise InputError(f"{name}: a number is too long to stand bare. Put it in quotes.") from None
+        raise long from None
+    finally:
+        sys.set_int_max_str_digits(most_digits)
 
 
 def _name(value: Any, depth: int = 0) -> Name:
@@ -143,6 +155,9 @@ class _Reader:
 
     def symbols(self, point: dict[str, Any]) -> frozenset[str]:
         listed = self.entry("symbols", list, 'an array of names, such as ["p"]', [])
+        for key in ("start", "terminal", "horizon"):
+            if key in point:
+                raise self.fault(f"{key} stands under [at]. Move it above.", "at", key)
         for name in (*listed, *point):
             if not isinstance(name, str) or not formula.is_name(name):
                 path = ("symbols",) if name in listed else ("at", name)

@@ -108,7 +108,7 @@ class _Formulas:
         self.names: dict[Symbol, str] = {}
         self._renamed: dict[Symbol, Number] = {}
         ordered = sorted(symbols, key=lambda symbol: symbol.name)
-        given, used = {symbol.name for symbol in ordered}, {"pi"}
+        given, used = {symbol.name for symbol in ordered}, {"pi", "start", "terminal", "horizon"}
         for symbol in ordered:
             name = symbol.name
             if name in used or not is_name(name):
