@@ -24,8 +24,14 @@ from verify.claims.verdict import Finding, examine
 from verify.errors import VerifyError
 from verify.exact.symbolic import allowance
 
-PROOF_TERMS = 2_000_000_000
+PROOF_TERMS = 60_000_000
 """The allowance for one generic MDP, which keeps its polynomials within a few gigabytes."""
+MOST_SHRINKS = 150
+"""Hypothesis makes the large cuts in its first steps, and `Sketch.simpler` finishes far sooner than it would."""
+
+
+class _Enough(BaseException):
+    """Ends Hypothesis's shrinking, which would take an ordinary exception for another failure."""
 
 
 @dataclass
@@ -121,20 +127,23 @@ def try_random(source: Source, index: int, states: int, actions: int, seed: int,
     from hypothesis.errors import NoSuchExample
 
     probe = _Probe(source, index)
-    seen: dict[Sketch, Finding | None] = {}
+    seen: set[Sketch] = set()
+    failures: dict[Sketch, Finding] = {}
+    shrinks = iter(range(MOST_SHRINKS))
 
     def fails(sketch: Sketch) -> bool:
-        if sketch not in seen:
-            seen[sketch] = probe.fails(sketch.instance())
-        return seen[sketch] is not None
+        if failures and next(shrinks, None) is None:
+            raise _Enough
+        if sketch not in seen and (failure := probe.fails(sketch.instance())):
+            failures[sketch] = failure
+        seen.add(sketch)
+        return sketch in failures
 
     phases = Phase.generate, Phase.shrink
     plan = settings(max_examples=count, database=None, phases=phases, suppress_health_check=list(HealthCheck))
-    with suppress(NoSuchExample):
-        failure = seen[find(sketches(states, actions), fails, settings=plan, random=Random(seed))]
-        assert failure
-        return probe.keep(failure)
-    return probe.tally
+    with suppress(NoSuchExample, _Enough):
+        find(sketches(states, actions), fails, settings=plan, random=Random(seed))
+    return probe.keep(failures[min(failures, key=lambda sketch: sketch.rows)]) if failures else probe.tally
 
 
 def try_generic(source: Source, index: int, shape: Sequence[Shape]) -> Proof:

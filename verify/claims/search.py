@@ -36,7 +36,7 @@ MOST_STATES, MOST_ACTIONS = 8, 6
 class Plan:
     states: int = 2
     actions: int = 2
-    models: int = 1200
+    models: int = 2000
     """How many small models to go through, in order of size."""
     random: int = 100
     """How many random ones follow, with up to two more states and one more action."""
@@ -161,11 +161,14 @@ class _Search:
                 elif isinstance(proof, Proof) and proof.refutation:
                     self.total.add(proof.refutation)
                 if isinstance(proof, Lost) or proof.outcome not in ("holds", "empty"):
-                    cause = "it took too long" if isinstance(proof, Lost) else proof.obstacle
-                    self.unproved = f"no proof on the generic {states} by {actions} MDP: {cause}"
-                    return
+                    cause = "it did not finish" if isinstance(proof, Lost) else proof.obstacle
+                    self.unproved = self.unproved or f"no proof on the generic {states} by {actions} MDP: {cause}"
+                    # A larger one may yet meet the hypotheses, and fail.
+                    if isinstance(proof, Lost) or proof.outcome != "aside":
+                        return
+                    break
                 weakest = _weaker(weakest, proof)
-            if weakest.outcome == "holds":
+            if weakest.outcome == "holds" and not self.unproved:
                 self.proofs.append((states, actions, weakest))
 
     def _result(self) -> ClaimResult:

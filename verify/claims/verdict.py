@@ -161,13 +161,13 @@ class _Judge:
         self.by_identity = False
         conditions = [*ledger.assumed(), *premises]
         if not isinstance(plain, Boolean):
-            for point in reals.plain_points(symbols_of([plain]), conditions, tries=12):
+            for point in reals.plain_points(self.symbols, conditions, tries=12):
                 if _false_at(plain, case.relation, point):
                     return point
         return self.any_point([*conditions, sympy.Not(self.formula(case, at))], required=False)
 
     def any_point(self, conditions: Sequence[Boolean], required: bool) -> Point | None:
-        point = reals.find_point(conditions)
+        point = reals.find_point(conditions, self.symbols)
         if point is None and required:
             raise Undecided("no values of the symbols meet the conditions that the results assume.")
         return point

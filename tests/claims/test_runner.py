@@ -1,0 +1,209 @@
+import shlex
+from fractions import Fraction
+
+import pytest
+from theorem_text import checked, results, statuses, write
+
+from verify import InputError
+from verify.claims.runner import Options, check, listing
+from verify.claims.targets import resolve
+from verify.formats.source import ModelSource
+
+GRADIENT = """
+theorem = Theorem("Gradient", given=[terminates], instances=[loop])
+theorem.claim("true")(lambda m: equal(m.gradient, m.expect(Sum(gamma**t * psi[t] * G[t], EPISODE))))
+theorem.claim("false")(lambda m: equal(m.gradient, m.expect(Sum(psi[t] * G[t], EPISODE))))
+theorem.refuted("false: refuted")(lambda m: equal(m.gradient, m.expect(Sum(psi[t] * G[t], EPISODE))))
+theorem.refuted("true: refuted")(lambda m: equal(m.J, m.expect(G[0])))
+theorem.cited("A1", "No instance can check it.")
+"""
+
+
+def test_each_kind_of_claim_gets_its_status(tmp_path):
+    assert statuses(checked(tmp_path, GRADIENT)) == {
+        "true": "pass",
+        "false": "fail",
+        "false: refuted": "pass",
+        "true: refuted": "fail",
+        "A1": "cited",
+    }
+
+
+def test_a_failure_can_be_checked_by_hand(tmp_path):
+    failure = checked(tmp_path, GRADIENT)["false"]
+    working = failure.working
+    assert (working.instance, working.point) == ("delay", {"x": "1/2", "gamma": "1/2"})
+    assert (working.left.label, working.left.value, working.right.value) == ("gradient of J", "1/2", "1")
+    assert [row[1:] for row in working.tables[0].rows] == [("1/2", "2"), ("1/2", "0")]
+    assert working.tables[0].rest == "0"
+    assert '"false"' in (tmp_path / "draft.py").read_text().splitlines()[failure.line - 1]
+    assert list(results(check(resolve(shlex.split(failure.again)[2:]), Options()))) == ["false", "false: refuted"]
+
+
+def test_a_pass_states_its_scope(tmp_path):
+    scope = checked(tmp_path, GRADIENT)["true"].scope
+    assert "2 set aside by terminates" in scope
+    assert "where 0 <= gamma <= 1, 0 < x < 1" in scope
+    assert "generic 2 by 2 MDP" in scope
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        "Sum(gamma**t * psi[t] * G[t + 1], EPISODE)",
+        "Sum((1 - gamma)**t * psi[t] * G[t], EPISODE)",
+        "Sum(gamma**(2 * t) * psi[t] * G[t], EPISODE)",
+        "Sum(gamma**t * psi[t] * R[t + 1], EPISODE)",
+        "Sum(gamma**t * psi[t] * G[t], (t, 0, T - 2))",
+        "Sum(gamma**t * psi[t] * G[t], (t, 0, 5))",
+        "Sum(gamma**t * psi[t] * Sum(gamma**(k - t) * R[k + 1]**2, (k, t, T - 1)), EPISODE)",
+        "Sum(gamma**t * psi[t] * Sum(gamma**(k - t) * Abs(R[k + 1]), (k, t, T - 1)), EPISODE)",
+        "Sum(gamma**t * psi[t] * Sum(R[k + 1], (k, t, T - 1)), EPISODE)",
+    ],
+)
+def test_the_panel_catches_a_near_miss_that_a_blind_instance_hides(tmp_path, estimator):
+    body = f"""
+    blind = MDP([("s", "a", "end", 0, 1), ("s", "b", "end", 0, 1)], gamma=1, start="s", terminal="end")
+    theorem = Theorem("Blind", given=[terminates], instances=[blind])
+    theorem.claim("c")(lambda m: equal(m.gradient, m.expect({estimator})))
+    """
+    assert checked(tmp_path, body)["c"].status == "fail"
+
+
+def test_a_symbolic_failure_is_replayed_at_a_point(tmp_path):
+    body = 'Example("", open_loop).claim("c")(lambda m: equal(m.J, x / (1 - x / 2)))'
+    working = checked(tmp_path, body)["c"].working
+    x, gamma = (Fraction(working.point[name]) for name in ("x", "gamma"))
+    assert (working.left.value, working.right.value) == (str(x / (1 - gamma * x)), str(x / (1 - x / 2)))
+
+
+def test_a_check_of_short_paths_gives_the_mass_not_examined(tmp_path):
+    body = 'Example("", loop).claim("c")(lambda m: on_every_path(m, lambda path: at_most(len(path), 3), 3))'
+    assert "paths of up to 3 steps only, with mass not examined: 1/8" in checked(tmp_path, body)["c"].scope
+
+
+def test_code_that_branches_is_not_said_to_hold_for_all_values(tmp_path):
+    body = """
+    example = Example("", open_loop)
+    def half(m):
+        return m.gamma == Rational(1, 2)
+    example.claim("plain")(lambda m: equal(m.J, m.values["s"]))
+    example.claim("branches")(lambda m: equal(m.J, m.values["s"] + int(half(m))))
+    """
+    claims = checked(tmp_path, body)
+    assert "for all gamma, x" in claims["plain"].scope
+    assert "for generic gamma, x" in claims["branches"].scope
+
+
+def test_conditions_of_results_from_the_top_of_the_module_reach_the_scope(tmp_path):
+    body = """
+    J = open_loop.J
+    Example("", loop).claim("c")(lambda m: equal(J, x / (1 - gamma * x)))
+    """
+    assert "0 < x < 1" in checked(tmp_path, body)["c"].scope
+
+
+def test_no_claim_can_stop_the_others(tmp_path):
+    body = """
+    import os, flint
+    example = Example("", loop)
+    example.claim("raises")(lambda m: m.values["nowhere"])
+    example.claim("exits")(lambda m: os._exit(0))
+    example.claim("hangs in FLINT")(lambda m: flint.fmpz(2**1277 - 1).factor())
+    example.claim("prints")(lambda m: print("noise") or equal(1, 1))
+    example.todo("unwritten")
+    example.claim("no function")
+    """
+    claims = checked(tmp_path, body, seconds=1)
+    assert statuses(claims) == {
+        "raises": "error",
+        "exits": "error",
+        "hangs in FLINT": "undecided",
+        "prints": "pass",
+        "unwritten": "undecided",
+        "no function": "undecided",
+    }
+    assert "KeyError" in claims["raises"].message
+    assert 'example.claim("raises")' in claims["raises"].message
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("raise SystemExit(0)", "SystemExit"),
+        ("import os; os._exit(0)", "exit status 0"),
+        ("def broken(:", "line 13"),
+        ("e = Example('', loop); e.cited('a', 'b'); e.cited('a', 'c')", "two claims have the id"),
+        ("Theorem('').refuted('a', without=[terminates])", "not among the theorem's hypotheses"),
+        ("Theorem('', given=['terminates'])", "not a hypothesis"),
+        ("Theorem('', instances=[ROWS])", "not a list"),
+        ("Theorem('', document='absent.txt').cited('a', 'b')", "absent.txt"),
+    ],
+)
+def test_a_module_that_cannot_load_is_an_error(tmp_path, body, cause):
+    (claim,) = checked(tmp_path, body).values()
+    assert claim.status == "error"
+    assert cause in claim.message
+
+
+def test_a_module_has_the_claims_that_it_defines_and_not_those_it_imports(tmp_path):
+    write(tmp_path, 'other = Example("", loop); other.claim("theirs")(lambda m: equal(1, 2))', "neighbour")
+    body = """
+    from neighbour import other
+    for n in (1, 2):
+        Example("", loop).claim(f"own {n}")(lambda m: equal(1, 1))
+    """
+    assert statuses(checked(tmp_path, body)) == {"own 1": "pass", "own 2": "pass"}
+
+
+def test_a_label_of_the_document_without_a_claim_fails(tmp_path):
+    (tmp_path / "proof.txt").write_text("[F1]\nA fact.\n[F2]\nAnother.\n1.1 A step, by [F1].\n")
+    body = """
+    example = Example("", loop, document="proof.txt")
+    example.cited("F1", "A definition.")
+    example.claim("1.1: part")(lambda m: equal(1, 1))
+    """
+    assert statuses(checked(tmp_path, body)) == {"F1": "cited", "1.1: part": "pass", "F2": "fail"}
+
+
+def test_the_report_is_the_same_on_any_number_of_cores(tmp_path):
+    targets = resolve([str(write(tmp_path, GRADIENT))])
+    assert check(targets, Options(jobs=1, detail=True)) == check(targets, Options(jobs=3, detail=True))
+
+
+def test_nothing_selected_is_bad_input(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="no theorems folder"):
+        resolve([])
+    with pytest.raises(InputError, match='Did you mean "tied_greedy"'):
+        resolve(["tied_gredy"])
+    with pytest.raises(InputError, match="selects no claim"):
+        listing(resolve(["tied_greedy::2"]), Options())
+    with pytest.raises(InputError, match="holds no claims"):
+        listing(resolve([str(write(tmp_path, ""))]), Options())
+
+
+def test_a_local_theorem_comes_before_the_library(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "theorems").mkdir()
+    own = write(tmp_path / "theorems", "", "tied_greedy")
+    assert resolve(["tied_greedy"])[0].paths == (own,)
+    assert resolve(["tied_greedy"], bundled=True)[0].paths != (own,)
+
+
+def on_model(tmp_path, rows, **source):
+    path = tmp_path / "model.csv"
+    path.write_text("state,action,next_state,reward,probability\n" + rows)
+    return checked(tmp_path, GRADIENT, model=ModelSource(str(path), gamma="1/2", start="s", **source))
+
+
+def test_a_near_miss_that_the_users_model_cannot_tell_apart_is_unrefuted(tmp_path):
+    claims = on_model(tmp_path, "s,a,end,1,1\ns,b,end,0,1\n", terminal=("end",))
+    assert [claims[id].status for id in ("true", "false: refuted")] == ["pass", "unrefuted"]
+    assert "--model" in claims["true"].again
+
+
+def test_the_hypothesis_that_the_users_model_misses_is_named(tmp_path):
+    claim = on_model(tmp_path, "s,a,s,1,1\ns,b,s,0,1\n")["true"]
+    assert claim.status == "undecided"
+    assert "misses the hypothesis terminates" in claim.message

@@ -1,0 +1,198 @@
+"""The rules of what a pass means, one proposition at a time."""
+
+import pytest
+from theorem_text import HEADER
+
+from verify.claims.instance import Instance
+from verify.claims.verdict import examine, verdict
+
+NAMES = {}
+exec(HEADER, NAMES)
+
+
+def finding(text, on="loop", given="()"):
+    example = NAMES["Example"]("", NAMES[on])
+    example.claim("c", given=eval(given, NAMES))(eval(f"lambda m: {text}", NAMES))
+    return examine(example.claims[0], Instance(on, NAMES[on]))
+
+
+HOLDS = [
+    "equal(m.J, '2/3')",
+    "equal(m.J, Fraction(2, 3))",
+    "equal(m.values, {'s': '2/3', 'end': 0})",
+    "equal(m.J, 1 / (2 - gamma))",
+    "equal((y**2 - 1) / (y - 1), y + 1)",
+    "equal(1 / (sqrt(3) - sqrt(2)), sqrt(3) + sqrt(2))",
+    "equal({'a', 'b'}, frozenset('ba'))",
+    "equal([1, [2, 'a']], (1, (2, 'a')))",
+    "unequal(m.J, 1)",
+    "unequal(y**2 + 1, 0)",
+    "ordered(0, m.J, '2/3', 1)",
+    "ordered(sqrt(2), sympy.E, sympy.pi, oo, strict=True)",
+    "at_least(y**2, 0)",
+    "at_most(Abs(Max(y, 0) - Max(2 * y, 0)), Abs(y))",
+    "equal(Max(y, -y), Abs(y))",
+    "at_most({'a'}, {'a', 'b'})",
+    "diverges(oo)",
+    "finite(m.gradient)",
+    "implies(greater(y, 1), greater(y**2, y))",
+    "implies(equal(y**2, 2), less(y, '3/2'))",
+    "for_all([[], [1]], lambda group: for_all(group, lambda n: equal(n, 1)))",
+    "equal(1, 1) & equal(2, 2)",
+]
+FAILS = [
+    "equal(m.J, Rational(2, 3) + Rational(1, 10**400))",
+    "equal(sqrt(2), Rational(14142135623730951, 10**16))",
+    "equal(m.values, '2/3')",
+    "equal(y, 0)",
+    "equal(y * (2 * y - 1) * (3 * y - 1) * (y**2 - 1), 0)",
+    "equal(m.J, x)",
+    "equal({'a'}, {'a', 'b'})",
+    "equal('a', 'b')",
+    "equal([1, 2], [1, 2, 3])",
+    "equal(oo, oo)",
+    "equal(oo, 1)",
+    "less(oo, oo)",
+    "less(m.J, '2/3')",
+    "greater(m.J, '2/3')",
+    "at_least(m.J, 1)",
+    "ordered(1, 1, strict=True)",
+    "ordered(1, 3, 2)",
+    "unequal(y**2, 2)",
+    "greater(y**2, 0)",
+    "at_most(y, 10**30)",
+    "greater((y - Rational(123, 457))**2, 0)",
+    "equal(Abs(y), y)",
+    "diverges(10**100)",
+    "diverges(-oo)",
+    "finite(oo)",
+    "finite(-oo)",
+    "implies(greater(y, 0), greater(y**2, y))",
+    "all_of(implies(greater(y, 1), greater(y, 0)), greater(y, 0))",
+    "implies(implies(greater(y, 1), greater(y, 2)), greater(y, 2))",
+    "for_all(range(5), lambda n: less(n, 4))",
+    "equal(1, 1) & equal(2, 3)",
+    "all_of(*[for_all([0], lambda _: equal(n, 2)) for n in (1, 2)])",
+    "all_of(at_least(oo, oo), equal(1, 2))",
+]
+ERRORS = [
+    "True",
+    "False",
+    "None",
+    "m.J == Rational(2, 3)",
+    "sympy.Eq(m.J, Rational(2, 3))",
+    "[equal(1, 1)]",
+    "equal(1, 2) and equal(1, 1)",
+    "not equal(1, 2)",
+    "equal(True, True)",
+    "equal(None, None)",
+    "equal(0.5, 0.5)",
+    "equal({0.5}, {0.5})",
+    "equal({y + 1}, {y + 1})",
+    "equal(m.J * 1.5, 1)",
+    "at_most(Max(y, 0.5), Max(y, 1))",
+    "equal(sympy.nan, sympy.nan)",
+    "equal(sympy.zoo, 1)",
+    "less(sympy.nan, oo)",
+    "diverges(float('inf'))",
+    "equal(T, T)",
+    "equal(R[1], 0)",
+    "equal(m.values, {'s': '2/3'})",
+    "equal({'a': 1}, [1])",
+    "less([1], [2, 3])",
+    "less('1', '2')",
+    "equal(y, Symbol('y', real=True))",
+    "for_all([1], lambda n: n == 1)",
+    "Proposition()",
+    "1 / 0",
+    "__import__('sys').exit(0)",
+]
+UNDECIDED = [
+    "at_least(oo, oo)",
+    "equal(m.J, x / (1 - gamma * x))",
+    "at_least(sympy.exp(y), 1 + y)",
+    "equal(open_loop.J, '2/3')",
+]
+EMPTY = [
+    "all_of()",
+    "ordered(1)",
+    "equal({}, {})",
+    "equal([], 0)",
+    "for_all([], lambda n: equal(n, 1))",
+    "implies(equal(1, 2), equal(3, 4))",
+    "implies(less(y**2, 0), equal(y, 4))",
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome"),
+    [
+        (text, outcome)
+        for texts, outcome in (
+            (HOLDS, "holds"),
+            (FAILS, "fails"),
+            (ERRORS, "error"),
+            (UNDECIDED, "undecided"),
+            (EMPTY, "empty"),
+        )
+        for text in texts
+    ],
+)
+def test_a_proposition_has_the_outcome_that_the_rules_give_it(text, outcome):
+    assert finding(text).outcome == outcome
+
+
+def test_a_symbolic_instance_supplies_its_conditions():
+    assert finding("equal(m.gradient[x], 1 / (1 - gamma * x) ** 2)", "open_loop").outcome == "holds"
+    assert finding("at_least(m.J, x)", "open_loop").outcome == "holds"
+    assert finding("greater(m.J, x)", "open_loop").point[NAMES["gamma"]] == 0
+
+
+def test_a_counterexample_meets_the_conditions():
+    point = finding("less(m.J, 50)", "open_loop").point
+    x, gamma = point[NAMES["x"]], point[NAMES["gamma"]]
+    assert 0 < x < 1
+    assert 0 <= gamma <= 1
+    assert x / (1 - gamma * x) >= 50
+
+
+def test_a_divisor_is_recorded_though_it_cancels():
+    assert [str(c) for c in finding("equal((y**2 - 1) / (y - 1), y + 1)").conditions] == ["Ne(y, 1)"]
+    assert [str(c) for c in finding("at_most(Abs(y) / y, 1)").conditions] == ["Ne(y, 0)"]
+
+
+@pytest.mark.parametrize("text", ["equal(m.J, m.J)", "equal(1, 2)", "equal(m.J, 0)"])
+def test_conditions_that_nothing_meets_give_no_verdict(text):
+    NAMES["absurd"] = eval("MDP(ROWS, gamma=-x, start='s', terminal={'end'}).under(Policy(COIN))", NAMES)
+    assert finding(text, "absurd").outcome == "undecided"
+
+
+def test_hypotheses_come_before_the_claim():
+    assert finding("1 / 0", given="[acyclic]").outcome == "aside"
+    assert finding("equal(1, 1)", given="[lambda m: None]").outcome == "error"
+    assert finding("equal(1, 1)", given="[lambda m: m.gamma > 1]").outcome == "aside"
+
+
+def test_a_hypothesis_on_symbols_is_assumed():
+    assert finding("less(gamma, 1)", "open_loop").outcome == "fails"
+    assert finding("less(gamma, 1)", "open_loop", "[discounted]").outcome == "holds"
+    assert finding("less(m.J, 1)", "open_loop", "[lambda m: x < Rational(1, 2)]").outcome == "holds"
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "claim", "refuted", "on_one_model"),
+    [
+        ("holds aside empty", "pass", "fail", "unrefuted"),
+        ("holds undecided", "undecided", "undecided", "undecided"),
+        ("holds undecided error", "error", "error", "error"),
+        ("holds undecided error fails", "fail", "pass", "pass"),
+        ("aside", "undecided", "undecided", "undecided"),
+        ("empty", "undecided", "undecided", "unrefuted"),
+        ("", "undecided", "undecided", "undecided"),
+    ],
+)
+def test_fail_outranks_error_then_undecided_then_pass(outcomes, claim, refuted, on_one_model):
+    assert verdict("claim", outcomes.split()) == claim
+    assert verdict("claim", outcomes.split(), one_model=True) == claim
+    assert verdict("refuted", outcomes.split()) == refuted
+    assert verdict("refuted", outcomes.split(), one_model=True) == on_one_model
