@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from typing import Annotated
 
@@ -39,12 +40,18 @@ def _root(
 def main() -> None:
     """Run the command line. Bad input is a message on standard error and exit 2."""
     sys.set_int_max_str_digits(0)
+    # Importing SymPy makes this many lasting objects, and by default they are searched for cycles again and again.
+    gc.set_threshold(200_000)
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         # Line by line, so that a closed pipe is met inside the command, where Typer ends quietly.
         reconfigure(errors="backslashreplace", line_buffering=True)
     try:
         app(prog_name="verify")
     except (VerifyError, OSError) as error:
+        from verify.report.words import paragraph
+
         message = f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else error
-        print(message, file=sys.stderr)
+        print(paragraph(str(message)), file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # Python then leaves them to the system as it exits, which saves a tenth of a short run.

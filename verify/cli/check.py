@@ -39,6 +39,8 @@ def check(
     if model is None and (stray := [name for name, value in settings.items() if value not in (None, [])]):
         raise InputError(f"{stray[0]} describes the model of --model, and none was given.")
     outputs = shared.Outputs(json, junit, html)
+    if model is not None:
+        outputs.spare(model)
 
     from verify.claims import runner
     from verify.claims.targets import resolve

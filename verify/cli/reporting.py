@@ -83,6 +83,11 @@ class Outputs:
     def wanted(self) -> dict[str, str]:
         return {format: path for format, path in vars(self).items() if path is not None}
 
+    def spare(self, model: str) -> None:
+        for format, path in self.wanted.items():
+            if os.path.realpath(path) == os.path.realpath(model):
+                raise InputError(f"--{format} would replace the model {model}. Name another file.")
+
     @property
     def takes_stdout(self) -> bool:
         return any(path == STDOUT or _is_stdout(path) for path in self.wanted.values())
@@ -139,12 +144,13 @@ def use_colour() -> bool:
 
 
 def finish(report: Report, outputs: Outputs, verbose: bool, searched: bool = False) -> NoReturn:
+    from verify.report.annotations import as_annotations, inert
     from verify.report.terminal import Style, as_text
 
-    outputs.write(as_text(report, Style(use_colour(), verbose, searched)), lambda format: _render(report, format))
-    if os.environ.get("GITHUB_ACTIONS") == "true":
-        from verify.report.annotations import as_annotations
-
+    text = as_text(report, Style(use_colour(), verbose, searched))
+    on_github = os.environ.get("GITHUB_ACTIONS") == "true"
+    outputs.write(inert(text) if on_github else text, lambda format: _render(report, format))
+    if on_github:
         # The runner reads commands from both streams.
         stream = sys.stderr if outputs.takes_stdout else sys.stdout
         stream.write(as_annotations(report, Path(os.environ.get("GITHUB_WORKSPACE", "."))))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from pathlib import Path
 
 from verify.claims.results import Report
@@ -11,6 +13,14 @@ from verify.report.working import failure
 
 _MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _PROPERTY = _MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+def inert(text: str) -> str:
+    """For a log, with commands switched off if a name in the text looks like one."""
+    if not re.search(r"^ *::|##\[", text, re.MULTILINE):
+        return text
+    token = os.urandom(16).hex()
+    return f"::stop-commands::{token}\n{text}::{token}::\n"
 
 
 def as_annotations(report: Report, workspace: Path) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from verify.formats.names import printable
 
-WIDEST = 60
+WIDEST = 100
 """A wider cell pushes its own row along, and not every other row off the screen."""
 
 

@@ -92,7 +92,12 @@ def as_html(report: Report) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals |= {"words": words, "marks": MARKS, "statement": _statement}
+    environment.globals |= {
+        "words": words,
+        "marks": MARKS,
+        "statement": _statement,
+        "is_particular": mathml.is_particular,
+    }
     drawn: dict[tuple[str, str], Figure] = {}
     sections = [Section(f"module-{i}", theorem, drawn) for i, theorem in enumerate(report.theorems, 1)]
     return environment.get_template("page.html").render(report=report, sections=sections)

@@ -7,6 +7,7 @@ cases. This one mends those, and adds the notation of estimators.
 from __future__ import annotations
 
 import html
+import re
 from typing import Any
 from xml.dom.minidom import Document, Element
 
@@ -14,27 +15,45 @@ import sympy
 from sympy.printing.mathml import MathMLPresentationPrinter
 from sympy.printing.precedence import PRECEDENCE
 
-from verify.api.formulas import _place
+from verify.api.formulas import Moment, _place
 from verify.claims.results import Side, Working
 from verify.formats.names import printable
+from verify.notation import Held
 from verify.report.words import RELATIONS
+
+_BARE = ("left side", "right side")
+"""The labels of sides that are only values, with no quantity behind them."""
+_EXTRAS = re.compile(r"(?:, \d+ episodes|; the episode ends)+(?=\])")
+_ENTRY = re.compile(r"(?:[^\[]*|.*\])\[(?P<key>[^\[\]]*)\]")
 
 
 def statement(working: Working) -> str | None:
-    """The relation as it was claimed, between quantities. None if it only compares two bare values."""
+    """The relation as it was claimed. None where it would only read like 1 = 1."""
     sides = working.left, working.right
-    if all(side.label in ("left side", "right side") for side in sides):
+    is_plain = all(side.label in _BARE and not getattr(side.formula, "free_symbols", None) for side in sides)
+    if is_plain and working.holds and working.relation == "==":
         return None
     left, right = map(_side, sides)
     relation = html.escape(RELATIONS[working.relation])
     return f'<math displaystyle="true"><mrow>{left}<mo>{relation}</mo>{right}</mrow></math>'
 
 
+def is_particular(working: Working) -> bool:
+    """Whether the statement holds values of one instance, so that it must be shown with that instance."""
+    return any(side.label in _BARE or side.formula is None for side in (working.left, working.right))
+
+
 def _side(side: Side) -> str:
-    if side.formula is not None:
-        return typeset(side.formula)
-    words = side.value if side.label in ("left side", "right side") else side.label
-    return f"<mtext>{_escaped(words)}</mtext>"
+    """A formula leaves out which entry was read, and over which episodes a mean was taken. The label has both."""
+    if side.formula is None:
+        return f"<mtext>{_escaped(side.value if side.label in _BARE else side.label)}</mtext>"
+    formula, label = side.formula, side.label
+    is_moment = isinstance(formula, Moment)
+    if is_moment and (extras := _EXTRAS.search(label)):
+        formula = Moment(*formula.args, Held(extras[0][2:]))
+    if (entry := _ENTRY.fullmatch(label)) and (not is_moment or "][" in label):
+        return f"<mrow>{typeset(formula)}<mo>(</mo>{typeset(Held(entry['key']))}<mo>)</mo></mrow>"
+    return typeset(formula)
 
 
 def typeset(formula: sympy.Basic) -> str:

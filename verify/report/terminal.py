@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from verify.claims.results import ClaimResult, Report, Status, TheoremResult
 from verify.formats.names import printable
-from verify.report.columns import aligned, padded, width
-from verify.report.words import TROUBLE, claims, headline, summary, troubles
+from verify.report.columns import aligned, clipped, padded, width
+from verify.report.words import TROUBLE, claims, clauses, headline, summary, troubles
 from verify.report.working import explanation, failure, indented
 
-WIDEST_ID = 64
+WIDEST_ID, LONGEST_SCOPE, LONGEST_CAUSE = 64, 48, 120
+_BREAK = re.compile(r"; | \(| where |, (?!\d)")
+_LIMITS = {
+    "conditional": r"\b(?:where|assuming|conditions?|for generic|generic values)\b",
+    "truncated": r"steps only|not examined",
+    "stopped early": r"stopped early",
+}
 _BOLD, _DIM = "1", "2"
 _COLOURS: dict[Status, str] = {
     "pass": "32",
@@ -69,13 +76,38 @@ def _title(theorem: TheoremResult, style: Style) -> str:
 
 
 def _verdicts(theorem: TheoremResult, style: Style) -> Iterator[str]:
+    """A long scope is shortened on its line, and given whole below: under the claim, or once for all that share it."""
     yield _title(theorem, style)
     ids = [printable(claim.id) for claim in theorem.claims]
     id_width = max((w for w in map(width, ids) if w <= WIDEST_ID), default=0)
     status_width = max((len(claim.status) for claim in theorem.claims), default=0)
+    footnotes: dict[str, int] = {}
     for claim, id in zip(theorem.claims, ids):
-        status = (claim.status.upper() if claim.status in TROUBLE else claim.status).ljust(status_width)
-        scope = printable(headline(claim))
-        yield f"  {style.paint(status, _COLOURS[claim.status])}  {padded(id, id_width)}  {scope}".rstrip()
-        if claim.status not in TROUBLE and claim.working and (style.verbose or style.searched):
-            yield from [*indented(explanation(claim, style.searched), status_width + 6), ""]
+        whole, is_trouble = printable(headline(claim)), claim.status in TROUBLE
+        brief = whole if claim.status == "cited" or claim.message else _shortened(whole)
+        below = []
+        if is_trouble:
+            brief = clipped(brief, LONGEST_CAUSE)
+        elif style.verbose or style.searched:
+            below = clauses(whole) * (brief != whole)
+            if claim.working and (style.verbose or not claim.working.holds):
+                below += explanation(claim, style.searched)
+        elif brief != whole:
+            brief += f" [{footnotes.setdefault(whole, len(footnotes) + 1)}]"
+        status = (claim.status.upper() if is_trouble else claim.status).ljust(status_width)
+        yield f"  {style.paint(status, _COLOURS[claim.status])}  {padded(id, id_width)}  {brief}".rstrip()
+        yield from indented(below, status_width + 6)
+    yield from [""] * bool(footnotes)
+    for scope, number in footnotes.items():
+        for i, clause in enumerate(clauses(scope)):
+            mark = ("" if i else f"[{number}]").ljust(len(f"[{len(footnotes)}]"))
+            yield "  " + style.paint(f"{mark} {clause}", _DIM)
+
+
+def _shortened(scope: str) -> str:
+    """Its opening words, and a word for each way in which the rest narrows them."""
+    if len(scope) <= LONGEST_SCOPE:
+        return scope
+    opening = _BREAK.split(scope, maxsplit=1)[0]
+    rest = scope.removeprefix(opening)
+    return ", ".join([opening, *(word for word, sign in _LIMITS.items() if re.search(sign, rest))])

@@ -35,9 +35,12 @@ def summary(report: Report) -> str:
 
 
 def headline(claim: ClaimResult) -> str:
-    """The scope, or the cause where there is no verdict to qualify. One line."""
-    cause = claim.message.partition("\n")[0]
-    return "; ".join(filter(None, [cause.rstrip(".") if claim.scope else cause, claim.scope]))
+    """Why the claim did not pass, in one line, or else its scope."""
+    return claim.message.partition("\n")[0] or claim.scope
+
+
+def clauses(scope: str) -> list[str]:
+    return scope.split("; ") if scope else []
 
 
 def setting(working: Working) -> str:

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from verify.claims.results import ClaimResult, TheoremResult, Working
 from verify.formats.names import printable
 from verify.report.columns import aligned
-from verify.report.words import setting
+from verify.report.words import clauses, setting
 
-SMALL_MODEL = 20
+SMALL_MODEL = 24
 """The most lines of a model that is shown unasked."""
 
 
@@ -26,8 +26,11 @@ def explanation(claim: ClaimResult, any_model: bool = False) -> list[str]:
 def failure(theorem: TheoremResult, claim: ClaimResult, any_model: bool = False) -> list[str]:
     """For a claim that did not pass: where it stands, why, and how to run it again."""
     heading = f"{claim.status.upper()}  {theorem.name}::{claim.id}  {theorem.path}:{claim.line}"
-    again = [printable(f"again: {claim.again}")] * bool(claim.again)
-    return [printable(heading), *indented(explanation(claim, any_model) + again)]
+    scope = clauses(claim.scope)
+    if claim.working and not claim.working.holds:
+        scope = scope[1:]  # The first names the instance, as the working does.
+    lines = [*explanation(claim, any_model), *scope, *[f"again: {claim.again}"] * bool(claim.again)]
+    return list(map(printable, [heading, *indented(lines)]))
 
 
 def indented(lines: Iterable[str], by: int = 2) -> list[str]:
