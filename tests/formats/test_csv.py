@@ -74,7 +74,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(load, content):
         (CLEAN.replace("home,wait", "hmoe,wait"), 'line 4, column 1.*"hmoe".*Did you mean "home"'),
         (CLEAN.replace("home,wait", "Home,wait"), 'line 4, column 1.*"Home".*Did you mean "home"'),
         (CLEAN.replace("0.25", "1.25").replace("0.75", "-0.25"), "line 3.*negative"),
-        (CLEAN.replace("0.75", "0.749"), "line 2.*999/1000"),
+        (CLEAN.replace("0.75", "0.749"), "line 2.*999/1000.*--round"),
         (CLEAN.replace("wait", "wäit").encode("cp1252"), "line 4.*UTF-8"),
         (CLEAN.encode("utf-16"), "line 1.*UTF-8"),
         (CLEAN.replace("0.75", "0,75"), "line 3.*6 cells"),
@@ -110,7 +110,7 @@ def test_a_long_decimal_is_exact_and_a_printed_float_is_reported(load):
 
 
 def test_numbered_states_may_be_given_as_numbers_and_may_have_passed_through_floats(load):
-    mdp = load(HEADER + "0,a,1.0,1,1\n1,a,2.0,1,1\n", start=0, terminal=[2])
+    mdp = load(HEADER + "0,a,1.0,1,1\n1E+00,a,2.0,1,1\n", start=0, terminal=[2])
     assert (mdp.states, mdp.start) == (("0", "1", "2"), {"0": 1})
 
 

@@ -37,7 +37,7 @@ SYNONYMS = (
 """For each column, best first, in lower case and without spaces or punctuation."""
 _LIVE = re.compile(r"'*(?:[=@]|[-+](?![0-9.]*\Z))")
 """What a spreadsheet would run as a formula. It is written after an apostrophe."""
-_WHOLE = re.compile(r"-?[0-9]{1,15}(?:\.0+)?|-?[0-9]\.[0-9]{1,20}[eE]\+0?[0-9]")
+_WHOLE = re.compile(r"-?[0-9]{1,15}(?:\.0+)?|-?[0-9](?:\.[0-9]{1,20})?[eE]\+0?[0-9]")
 
 
 @dataclass
@@ -86,7 +86,8 @@ def _advice(error: RowError, columns: list[list[str]]) -> str:
         masses = [mass.strip() for s, a, mass in zip(columns[0], columns[1], columns[4]) if (s, a) == pair]
         if dates := [mass for mass in masses if re.fullmatch(r"[3-6][0-9]{4}", mass)]:
             return f" {dates[0]} looks like the day number that a spreadsheet makes of a fraction."
-        return f" They are {', '.join(map(excerpt, masses[:6]))}{', ...' * (len(masses) > 6)}."
+        listed = f" They are {', '.join(map(excerpt, masses[:6]))}{', ...' * (len(masses) > 6)}."
+        return listed + " If they were rounded to D places, pass --round D." * ("third" in str(error))
     return ""
 
 
@@ -176,7 +177,7 @@ def _names(cells: list[str], column: int) -> list[str]:
             raise RowError(f"the {COLUMNS[column]} is empty. Every row names its own.", cells.index(cell), column)
     if all(map(_WHOLE.fullmatch, names.values())):
         # A column of numbered states that passed through floats.
-        values = {cell: Decimal(name) for cell, name in names.items() if "." in name}
+        values = {cell: Decimal(name) for cell, name in names.items() if "." in name or "+" in name}
         whole = names | {cell: str(int(value)) for cell, value in values.items()}
         if not any(value % 1 for value in values.values()) and len({*whole.values()}) == len({*names.values()}):
             names = whole
