@@ -16,10 +16,12 @@ from __future__ import annotations
 
 import sympy
 
+from verify import notation
 from verify.api.mdp import MDP
 from verify.api.process import Process
 from verify.api.working import Quantity
-from verify.claims.branching import may_branch, names_used
+from verify.claims import propositions
+from verify.claims.branching import attributes_read, may_branch, toolkit_used
 from verify.claims.hypotheses import discounted, terminates
 from verify.claims.theorem import Claim
 from verify.claims.verdict import Finding
@@ -29,7 +31,8 @@ _EITHER = {"J", "gradient", "occupancy"}
 _ENDING = {"expect", "variance"}
 _DISCOUNTED = {"values", "action_values", "advantages"}
 _HARMLESS = {"gamma", "parameters", "mdp", "states", "actions", "bellman", "any_function", "probability", "score"}
-_OTHER_WORDS = {"on_every_path", "Product", "Policy", "MDP"}
+_WORDS = {propositions.__name__, notation.__name__}
+_BY_PATH = {propositions.on_every_path.__name__}
 
 
 def obstacle(claim: Claim, finding: Finding) -> str:
@@ -38,9 +41,10 @@ def obstacle(claim: Claim, finding: Finding) -> str:
         return "the claim branches"
     if not finding.by_identity:
         return "the claim is not an identity"
-    used = names_used(claim.statement)
-    offered = {name for owner in (MDP, Process) for name in dir(owner) if not name.startswith("__")} | _OTHER_WORDS
-    unknown = (used & offered) - _EITHER - _ENDING - _DISCOUNTED - _HARMLESS | {n for n in used if n.startswith("_")}
+    used = attributes_read(claim.statement)
+    unknown = {name for name in used if name.startswith("_") or hasattr(MDP, name) or hasattr(Process, name)}
+    unknown -= _EITHER | _ENDING | _DISCOUNTED | _HARMLESS
+    unknown |= {name for name, home in toolkit_used(claim.statement).items() if name in _BY_PATH or home not in _WORDS}
     if unknown or any(map(_has_product, finding.workings)):
         return f"the claim uses {min(unknown, default='Product')}"
     ends, discounts = terminates in claim.given, discounted in claim.given

@@ -21,14 +21,15 @@ def may_branch(function: Any) -> bool:
     return any(map(_tests, _own_code(function)))
 
 
-def names_used(function: Any) -> set[str]:
-    """The attributes that the code reads, and the globals, by their own names where they are functions or classes."""
-    attributes = {i.argval for i in _own_code(function) if i.opname in ("LOAD_ATTR", "LOAD_METHOD")}
-    return attributes | {item.__name__ for item in _everything(function) if _is_borrowed(item)}
+def attributes_read(function: Any) -> set[str]:
+    return {i.argval for i in _own_code(function) if i.opname in ("LOAD_ATTR", "LOAD_METHOD")}
 
 
-def _is_borrowed(item: Any) -> bool:
-    return isinstance(item, FunctionType | MethodType | type) and _is_trusted(item.__module__)
+def toolkit_used(function: Any) -> dict[str, str]:
+    """The functions, classes and modules of this package that the code can reach, each with its module."""
+    found = (item for item in _everything(function) if isinstance(item, FunctionType | MethodType | type | ModuleType))
+    homes = {item.__name__: item.__name__ if isinstance(item, ModuleType) else item.__module__ for item in found}
+    return {name: home for name, home in homes.items() if (home or "").partition(".")[0] == "verify"}
 
 
 def _own_code(function: Any) -> Iterator[dis.Instruction]:

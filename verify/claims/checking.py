@@ -14,6 +14,7 @@ from verify.claims.explain import error_text, explain, model_text
 from verify.claims.generic import full, generic
 from verify.claims.instance import Instance
 from verify.claims.modules import Module, Source, as_process, load
+from verify.claims.panel import panel
 from verify.claims.results import ClaimResult, InstanceResult, TheoremResult
 from verify.claims.scope import left_out, scope
 from verify.claims.theorem import Claim, Claims, Example, Theorem, label_of
@@ -148,7 +149,9 @@ def conclude(
 def trouble_text(finding: Finding, path: str) -> str:
     assert finding.error
     text = f"on {finding.instance.name}: {error_text(finding.error, path)}"
-    if finding.instance.symbols:
+    if isinstance(finding.error, LookupError) and any(finding.instance.subject is i.subject for i in panel()):
+        text += "\nA Theorem's claims also run on the built-in panel. For claims about one model, use an Example."
+    elif finding.instance.symbols:
         text += "\nThis instance has free symbols. To set such instances aside, add given=[numeric]."
     return text
 
