@@ -83,7 +83,7 @@ def test_what_holds_only_with_full_support_is_not_proved(tmp_path, statement, gi
         (f"{GRADIENT} if m.J != 7 else equal(0, 1)", "terminates, discounted", "the claim branches"),
         ("equal(m.J, m.expect(G[0]))", "discounted", "do not include terminates"),
         ("at_least(m.gamma, 0)", "", "not an identity"),
-        ("equal(m.J, m.under(m.policy).J)", "discounted", "the claim uses under"),
+        ("equal(m.J, m.under(m.policy).J)", "discounted", "the claim uses policy"),
         ("equal(m.J, m.J + 0 * len([likelihood]))", "discounted", "the claim uses likelihood"),
         ("equal((y**2 - 1) / (y - 1) * m.J, (y + 1) * m.J)", "discounted", "more conditions"),
         ("equal(m.J, m.expect(G[0]))", "discounted, numeric", "it misses numeric"),
