@@ -155,6 +155,17 @@ def test_a_large_singular_system_is_found_out():
         Resolvent(chain(random.Random(3), LARGE, ONE)).solve([ONE] * LARGE)
 
 
+@pytest.mark.parametrize("tiny_first", [True, False])
+def test_lifting_does_not_mistake_tiny_entries_for_zero(tiny_first):
+    size = 30
+    rows = [{i: fmpz(10**30), (i + 1) % size: fmpz(-1)} for i in range(size)]
+    b = [fmpz(int(i == size - 1)) for i in range(size)]
+    if not tiny_first:
+        rows, b = [{0: fmpz(1)}] + [{j + 1: entry for j, entry in row.items()} for row in rows], [fmpz(1), *b]
+    tops, bottom = Lifting(rows).solve(b)
+    assert fmpq(tops[-size], bottom) == fmpq(1, 10 ** (30 * size) - 1)
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_lifting_succeeds_on_well_conditioned_systems(seed):
     """Its failures would otherwise hide behind the slower methods. The blocks have unrelated denominators."""

@@ -18,7 +18,7 @@ COEFFICIENTS = [sympy.Rational(text) for text in ("1", "1", "1", "-1", "1/2", "-
 @pytest.mark.parametrize("seed", range(100))
 def test_a_long_polynomial_is_identical_to_the_one_that_sympy_builds(seed):
     rng = random.Random(seed)
-    chosen = rng.sample(GENERATORS[2:], 4) + [x, y]
+    chosen = [*rng.sample(GENERATORS[2:], 4), x, y]
     monomials = {sympy.Mul(*rng.choices(chosen, k=rng.randrange(5))) for _ in range(80)}
     expected = sympy.Add(*(rng.choice(COEFFICIENTS) * m for m in sorted(monomials, key=str)))
     assert to_sympy(number(expected)) == expected

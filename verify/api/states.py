@@ -24,6 +24,8 @@ def by_choice(law: Law, values: Sequence[Entry], source: Source) -> Vector:
 
 def state_values(law: Law, v: Mapping[Any, Any]) -> list[Number]:
     """A user's value function. A terminal state may be left out, and is then worth 0."""
+    if not isinstance(v, Mapping):
+        raise InputError(f"a value function maps each state to its value, and a {type(v).__name__} does not.")
     values: list[Number] = [ZERO] * len(law.states)
     for state in v:
         values[law.index(state)] = number(v.exact(state) if isinstance(v, Vector) else v[state])

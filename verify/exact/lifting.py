@@ -81,9 +81,13 @@ class Lifting:
                 return None
             blocks.append(_packed(run, self.width))
             bits += count * step
-            found = _reconstructed(blocks, bits) if bits > 8 * NOISE else None
-            if found and self._accepts(b, *found):
-                return found
+            # A few bits past the denominator usually settle an entry, but a tiny entry looks like 0 in those.
+            for margin in (8 * NOISE, bits):
+                found = _reconstructed(blocks, bits, margin) if bits > 8 * NOISE else None
+                if not found:
+                    break
+                if self._accepts(b, *found):
+                    return found
         return None
 
     def _accepts(self, b: Sequence[fmpz], tops: list[fmpz], bottom: fmpz) -> bool:
@@ -143,11 +147,11 @@ def _expansion(blocks: list[Block], i: int, bits: int, wanted: int) -> tuple[fmp
     return value, known
 
 
-def _reconstructed(blocks: list[Block], bits: int) -> tuple[list[fmpz], fmpz] | None:
+def _reconstructed(blocks: list[Block], bits: int, margin: int) -> tuple[list[fmpz], fmpz] | None:
     """The fractions over one short denominator that the expansions lie next to, if there are any."""
     bottom, found = fmpz(1), []
     for i in range(len(blocks[0][1])):
-        value, known = _expansion(blocks, i, bits, bottom.bit_length() + 8 * NOISE)
+        value, known = _expansion(blocks, i, bits, bottom.bit_length() + margin if i else bits)
         top = _multiple(value, known, bottom)
         if top is None:
             value, known = _expansion(blocks, i, bits, bits)

@@ -41,6 +41,11 @@ class Law:
         return {name: s for s, name in reversed(list(enumerate(self.states)))}
 
     @cached_property
+    def _choices(self) -> dict[int, dict[Name, int]]:
+        """Filled a state at a time."""
+        return {}
+
+    @cached_property
     def symbols(self) -> frozenset[Symbol]:
         return symbols_of(self.rewards) | symbols_of(self.masses)
 
@@ -61,11 +66,13 @@ class Law:
         return self._index[state]
 
     def choice(self, s: int, action: Name) -> int:
-        for c in self.choices(s):
-            if self.actions[c] == action:
-                return c
-        hint = suggestion(action, [self.actions[c] for c in self.choices(s)])
-        raise InputError(f"state {quoted(self.states[s])} has no action {quoted(action)}.{hint}")
+        if s not in self._choices:
+            self._choices[s] = {self.actions[c]: c for c in self.choices(s)}
+        try:
+            return self._choices[s][action]
+        except (KeyError, TypeError):
+            hint = suggestion(action, list(self._choices[s]))
+            raise InputError(f"state {quoted(self.states[s])} has no action {quoted(action)}.{hint}") from None
 
     def is_terminal(self, s: int) -> bool:
         return self.first_choice[s] == self.first_choice[s + 1]

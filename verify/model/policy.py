@@ -47,15 +47,22 @@ def build_policy(table: Mapping[Name, Any], at: Mapping[Any, Any] | None = None)
     if not isinstance(table, Mapping):
         raise InputError(f"a policy maps each state to {{action: probability}} or to an action, not {table!r}.")
     with ledger.recording(apart=True) as recorded:
-        family: dict[Name, dict[Name, Number]] = {
-            state: {a: described_datum(p, f"the probability of ({quoted(state)}, {quoted(a)})") for a, p in row.items()}
-            if isinstance(row, Mapping)
-            else {row: ONE}
-            for state, row in table.items()
-        }
+        family = {state: _row(state, row) for state, row in table.items()}
     family = {state: row for state, row in family.items() if row}
     point = read_point(at or {}, symbols_of(p for row in family.values() for p in row.values()))
     return _placed(family, point, tuple(recorded.conditions))
+
+
+def _row(state: Name, row: Any) -> dict[Name, Number]:
+    if isinstance(row, Mapping):
+        return {a: described_datum(p, f"the probability of ({quoted(state)}, {quoted(a)})") for a, p in row.items()}
+    try:
+        return {row: ONE}
+    except TypeError:
+        raise InputError(
+            f"the policy gives state {quoted(state)} the action {row!r}, which is not hashable. "
+            "Give one action, or {action: probability}."
+        ) from None
 
 
 def read_point(at: Mapping[Any, Any], known: frozenset[Symbol]) -> dict[Symbol, Number]:

@@ -1,0 +1,175 @@
+"""Time us and the peers on the same work, check that the exact answers agree, and print a Markdown table.
+
+Every measurement has a process of its own, so that its peak memory is its own and no cache carries over.
+The exit status is 1 if an answer is wrong or a target is missed.
+"""
+
+import argparse
+import multiprocessing
+import os
+import platform
+import resource
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from fractions import Fraction
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import peers
+import workloads
+
+MOST_MEGABYTES = 2000
+PEERS = {
+    "optimal": {"Storm": peers.storm_optimal},
+    "symbolic": {"Storm": peers.storm_symbolic, "SymPy": peers.sympy_symbolic},
+    "gradient_identity": {"dense FLINT": peers.flint_dense},
+    "enumeration": {"Fractions": peers.recursion},
+}
+TITLES = {
+    "optimal": "optimal values",
+    "symbolic": "J as a rational function",
+    "gradient_identity": "both sides of the gradient identity",
+    "enumeration": "a mean by enumeration",
+}
+
+
+class Work(NamedTuple):
+    job: str
+    family: str
+    size: int
+    parameters: int = 0
+
+    def arguments(self):
+        model = workloads.FAMILIES[self.family](self.size)
+        if self.job == "gradient_identity":
+            return (*model, [Fraction(1 + s % 9, 10) for s in range(self.parameters)])
+        return (*model, self.parameters) if self.parameters else model
+
+    def __str__(self):
+        parameters = f", {self.parameters} parameter" + "s" * (self.parameters > 1)
+        return f"{TITLES[self.job]}, `{self.family}` {self.size}" + parameters * (self.parameters > 0)
+
+
+class Row(NamedTuple):
+    work: Work
+    target: int
+    """How many times faster than the peer we must be."""
+    yardstick: Work | None = None
+    """What the peer is timed on instead, where the work itself would take it hours."""
+
+
+class Measurement(NamedTuple):
+    seconds: float
+    megabytes: float
+    answer: object
+    checked: bool = True
+
+
+LAKE = Work("optimal", "lake", 32)
+ROWS = {
+    "lake-32": Row(LAKE, 100),
+    "garnet-150": Row(Work("optimal", "garnet", 150), 100),
+    "queue-3000": Row(Work("optimal", "queue", 3000), 30),
+    "gambler-1000": Row(Work("optimal", "gambler", 1000), 2),
+    "layers-200": Row(Work("optimal", "layers", 200), 2),
+    "lake-100": Row(Work("optimal", "lake", 100), 2, LAKE),
+    "garnet-2000": Row(Work("optimal", "garnet", 2000), 2, LAKE),
+    "queue-10000": Row(Work("optimal", "queue", 10000), 2, LAKE),
+    "symbolic-9-9": Row(Work("symbolic", "episodic", 9, 9), 50),
+    "symbolic-15-3": Row(Work("symbolic", "episodic", 15, 3), 50),
+    "symbolic-50-1": Row(Work("symbolic", "episodic", 50, 1), 50),
+    "gradient": Row(Work("gradient_identity", "episodic", 1000, 1000), 1),
+    "enumeration": Row(Work("enumeration", "layers", 6), 5),
+}
+
+
+def _peak():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def _ours(work, checking):
+    job = getattr(import_module("ours"), work.job)
+    # The peers' imports are not timed either. Ours are lazy, so a tiny model of the same kind triggers them.
+    import_module("verify.planning.guide")
+    job(*work._replace(size=3, parameters=min(work.parameters, 3)).arguments())
+    arguments = work.arguments()
+    began = time.perf_counter()
+    answer, check = job(*arguments)
+    seconds = time.perf_counter() - began
+    return Measurement(seconds, _peak(), answer, check() if check and checking else True)
+
+
+def _theirs(work, name):
+    sys.set_int_max_str_digits(0)
+    seconds, answer = PEERS[work.job][name](*work.arguments())
+    return Measurement(seconds, _peak(), answer)
+
+
+def _apart(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+@cache
+def _peers(work):
+    return {name: _apart(_theirs, work, name) for name in PEERS[work.job]}
+
+
+def equal(first, second):
+    """For rationals and rational functions, by cross-multiplying in SymPy's polynomial rings."""
+    import sympy
+
+    sides = [sympy.fraction(sympy.together(sympy.sympify(side))) for side in (first, second)]
+    ring = sympy.QQ[tuple(set().union(*(part.free_symbols for side in sides for part in side))) or (sympy.Dummy(),)]
+    (a, b), (c, d) = (map(ring.from_sympy, side) for side in sides)
+    return bool(b and d) and a * d == b * c
+
+
+def measure(row, repeats):
+    """The cells of the row, and whether all is well."""
+    runs = [_apart(_ours, row.work, k == 0) for k in range(repeats)]
+    seconds, megabytes = median(run.seconds for run in runs), max(run.megabytes for run in runs)
+    others = _peers(row.yardstick or row.work)
+    name, peer = min(others.items(), key=lambda item: item[1].seconds)
+    right = runs[0].checked and (row.yardstick or all(_apart(equal, runs[0].answer, x.answer) for x in others.values()))
+    ratio = peer.seconds / seconds
+    met = ratio >= row.target and megabytes <= MOST_MEGABYTES
+    if row.yardstick:
+        name += f" on `{row.yardstick.family}` {row.yardstick.size}"
+    cells = [row.work, f"{seconds:.3g} s", f"{megabytes:.0f} MB", name, f"{peer.seconds:.3g} s"]
+    cells += [f"{peer.megabytes:.0f} MB", f"{ratio:.{0 if ratio >= 10 else 1}f}", row.target]
+    return [*cells, "WRONG ANSWER" if not right else "met" if met else "missed"], bool(right and met)
+
+
+def _processor():
+    information = Path("/proc/cpuinfo")
+    lines = information.read_text().splitlines() if information.exists() else []
+    return next((line.partition(":")[2].strip() for line in lines if "model name" in line), platform.machine())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"the default is all of: {', '.join(ROWS)}")
+    parser.add_argument("--repeats", type=int, default=3, help="our runs, of which the median counts (default: 3)")
+    options = parser.parse_args()
+    if unknown := [name for name in options.names if name not in ROWS]:
+        parser.error(f"there is no benchmark {unknown[0]}. Choose from: {', '.join(ROWS)}.")
+    if options.repeats < 1:
+        parser.error("--repeats must be at least 1.")
+    print(f"{_processor()}, {os.cpu_count()} cores, {platform.system()}, Python {platform.python_version()}\n")
+    print("| work | our time | our memory | peer | its time | its memory | times faster | target | result |")
+    print("| --- | ---: | ---: | --- | ---: | ---: | ---: | ---: | --- |", flush=True)
+    well = True
+    for name in options.names or ROWS:
+        cells, good = measure(ROWS[name], options.repeats)
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+        well &= good
+    return 0 if well else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
