@@ -184,7 +184,8 @@ def _normal(ring: Ring, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Symbolic | fmpq:
     if top.is_zero():
         return fmpq()
     lead = bottom.leading_coefficient()
-    if top.is_constant() and bottom.is_constant():
+    # python-flint's is_constant reads every term.
+    if len(top) == len(bottom) == 1 and top.is_constant() and bottom.is_constant():
         return top.leading_coefficient() / lead
     return Symbolic(ring, top, bottom) if lead == 1 else Symbolic(ring, top / lead, bottom / lead)
 
