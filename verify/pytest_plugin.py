@@ -101,7 +101,8 @@ class Claim(pytest.Item):
 
         entry = self.entry
         if not entry.result.settled:
-            entry.settle(next(self.run.workers.map([self.run.check_task(entry)])))
+            (result,) = self.run.workers.map([self.run.check_task(entry)])
+            entry.settle(result)
         if entry.result.status != "pass":
             pytest.fail("\n".join(failure(entry.theorem, entry.result)), pytrace=False)
         self.user_properties.append(("scope", printable(entry.result.scope)))

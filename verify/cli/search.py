@@ -21,7 +21,7 @@ def search(
     actions: Annotated[int, typer.Option(min=1, metavar="N", help="The most actions in a state.")] = 2,
     models: Annotated[
         int, typer.Option(min=0, max=MOST_MODELS, metavar="N", help="How many small models to try, in order of size.")
-    ] = 1200,
+    ] = 2000,
     random: Annotated[int, typer.Option(min=0, metavar="N", help="How many larger random models follow.")] = 100,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="The seed of the random models.")] = 0,
     budget: Annotated[
