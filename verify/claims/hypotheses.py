@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 import sympy
@@ -17,6 +18,9 @@ from verify.exact import ledger, reals
 from verify.exact.numbers import symbols_of
 from verify.exact.signs import require
 from verify.model.chain import Chain
+from verify.planning.long_run import recurrent_classes
+
+MOST_POLICIES = 256
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,10 @@ class Hypothesis:
     @property
     def name(self) -> str:
         return getattr(self.test, "__name__", "a hypothesis")
+
+    def __call__(self, subject: MDP | Process) -> bool:
+        """To test a second process inside a claim, or to build one hypothesis from others."""
+        return self.admits(subject)
 
     def admits(self, subject: MDP | Process) -> bool:
         answer = self.test(subject)
@@ -102,3 +110,28 @@ def differentiable(m: Process) -> bool:
 def full_support(m: Process) -> bool:
     """The policy gives every action a positive probability."""
     return all(chain_of(m).probability)
+
+
+@Hypothesis
+def no_horizon(m: MDP | Process) -> bool:
+    """No time limit cuts an episode short, so that values depend on the state alone."""
+    return m.horizon is None
+
+
+@Hypothesis
+def continuing(m: MDP | Process) -> bool:
+    """There is no terminal state and no horizon."""
+    return m.horizon is None and not model_of(m).law.terminal()
+
+
+@Hypothesis
+def unichain(m: Process) -> bool:
+    """The policy has one recurrent class. A terminal state is such a class."""
+    return chain_of(m).horizon is None and len(recurrent_classes(chain_of(m))) == 1
+
+
+@Hypothesis
+def few_policies(m: MDP | Process) -> bool:
+    """There are at most 256 deterministic policies, so that a claim can go through them all."""
+    law = model_of(m).law
+    return prod(len(law.choices(s)) for s in range(law.acting)) <= MOST_POLICIES

@@ -88,10 +88,10 @@ def find_point(conditions: Sequence[Boolean], symbols: Iterable[sympy.Symbol] = 
     with ledger.recording() as inner:
         question = _Question()
         try:
-            question.solver.add(*map(question.formula, required))
+            question.facts += list(map(question.formula, required))
         finally:
             inner.conditions.clear()
-    answer = str(question.solver.check())
+    answer = question.ask()
     if answer == "unsat":
         return None
     if answer == "sat":
@@ -129,9 +129,17 @@ class _Question:
 
         self.z3 = z3
         self.context = z3.Context()
-        self.solver = z3.SolverFor("QF_NRA", ctx=self.context)
-        self.solver.set(rlimit=EFFORT, timeout=SECONDS * 1000)
+        self.facts: list[Any] = []
+        self.is_linear = True
         self.variables: dict[tuple[sympy.Expr, int], Any] = {}
+        self.terms: dict[sympy.Expr, Any] = {}
+
+    def ask(self) -> str:
+        # The simplex method settles in moments what the complete nonlinear procedure cannot finish.
+        self.solver = self.z3.SolverFor("QF_LRA" if self.is_linear else "QF_NRA", ctx=self.context)
+        self.solver.set(rlimit=EFFORT, timeout=SECONDS * 1000)
+        self.solver.add(*self.facts)
+        return str(self.solver.check())
 
     def formula(self, node: Boolean) -> Any:
         if isinstance(node, sympy.Rel):
@@ -145,26 +153,40 @@ class _Question:
         return self.z3.BoolVal(truth(node, {}), self.context)
 
     def term(self, node: sympy.Expr) -> Any:
-        choose = self.z3.If
+        if node not in self.terms:
+            self.terms[node] = self.new_term(node)
+        return self.terms[node]
+
+    def new_term(self, node: sympy.Expr) -> Any:
+        choose, one = self.z3.If, self.rational(fmpq(1))
         if not has_cases(node):
             return self.divided(*self.fraction(number(node)))
         if isinstance(node, sympy.Piecewise) and node.args[-1].cond is sympy.true:
             cases = reversed(node.args[:-1])
             last = self.term(node.args[-1].expr)
             return reduce(lambda rest, case: choose(self.formula(case.cond), self.term(case.expr), rest), cases, last)
+        if node.is_Pow or (node.is_Mul and sum(not part.is_Rational for part in node.args) > 1):
+            self.is_linear = False
         if node.is_Pow and node.exp.is_Integer:
             product = self.z3.Product([self.term(node.base)] * abs(int(node.exp)))
             return product if node.exp > 0 else 1 / product
         combine = {
             sympy.Add: self.z3.Sum,
             sympy.Mul: self.z3.Product,
-            sympy.Abs: lambda parts: choose(parts[0] >= 0, parts[0], -parts[0]),
-            sympy.Max: lambda parts: reduce(lambda a, b: choose(a >= b, a, b), parts),
-            sympy.Min: lambda parts: reduce(lambda a, b: choose(a <= b, a, b), parts),
+            sympy.Abs: lambda parts: self.largest([parts[0], -parts[0]]),
+            sympy.sign: lambda parts: choose(parts[0] > 0, one, choose(parts[0] < 0, -one, 0 * one)),
+            sympy.Max: self.largest,
+            sympy.Min: lambda parts: -self.largest([-part for part in parts]),
         }
         if node.func not in combine:
             raise Undecided(f"{node} cannot be put to z3. Give its symbols values.")
         return combine[node.func]([self.term(part) for part in node.args])
+
+    def largest(self, parts: Sequence[Any]) -> Any:
+        """A variable of its own. Its bounds then hold outright, where nested cases would each have to be opened."""
+        result = self.z3.FreshReal(ctx=self.context)
+        self.facts += [*(result >= part for part in parts), self.z3.Or([result <= part for part in parts])]
+        return result
 
     def divided(self, top: Any, bottom: Any) -> Any:
         return top if self.z3.is_rational_value(bottom) else top / bottom
@@ -175,13 +197,15 @@ class _Question:
         if value.bottom.is_one():
             return self.polynomial(value.ring, value.top), self.rational(fmpq(1))
         bottom = self.polynomial(value.ring, value.bottom)
-        self.solver.add(bottom != 0)
+        self.is_linear = False
+        self.facts.append(bottom != 0)
         return self.polynomial(value.ring, value.top), bottom
 
     def rational(self, value: fmpq) -> Any:
         return self.z3.RealVal(str(value), self.context)
 
     def polynomial(self, ring: Ring, polynomial: fmpq_mpoly) -> Any:
+        self.is_linear &= polynomial.total_degree() <= 1
         terms = []
         for exponents, coefficient in polynomial.terms():
             factors = [self.variable(ring.bases[i], ring.roots[i]) for i, n in enumerate(exponents) for _ in range(n)]
@@ -194,10 +218,10 @@ class _Question:
             if base.is_number:
                 alone = generator(base, root)
                 low, high = signs.bounds(alone)
-                self.solver.add(self.rational(low) <= variable, variable <= self.rational(high))
-                self.solver.add(*(self.polynomial(alone.ring, r) == 0 for r in alone.ring.relations.values()))
+                self.facts += [self.rational(low) <= variable, variable <= self.rational(high)]
+                self.facts += [self.polynomial(alone.ring, r) == 0 for r in alone.ring.relations.values()]
             elif not base.is_Symbol:
-                self.solver.add(variable > 0)
+                self.facts.append(variable > 0)
         return self.variables[base, root]
 
     def points(self, symbols: Iterable[sympy.Symbol]) -> Iterator[Point]:
@@ -228,7 +252,7 @@ class _Question:
 
 
 def with_cases(node: sympy.Basic, at: Point) -> sympy.Basic:
-    """A formula whose cases depend on symbols, with each part that has none in normal form and each divisor recorded."""
+    """A formula whose cases depend on symbols, with its other parts in normal form and each divisor recorded."""
     if isinstance(node, sympy.Expr) and not (has_cases(node) and node.free_symbols - at.keys()):
         return to_sympy(number(node, at))
     if not node.args:
