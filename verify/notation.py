@@ -121,7 +121,7 @@ class Table(Mapping[Any, sympy.Expr]):
         return key in self._values
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._values)
+        yield from self._values
 
     def __len__(self) -> int:
         return len(self._values)

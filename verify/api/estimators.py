@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from itertools import islice, product, repeat
 from math import inf, prod
 from numbers import Integral
@@ -101,16 +101,19 @@ class Estimators:
                 _each(_check_finite, means[0].value)
                 means.append(Mean(Node("pow", (tree, constant(2)), source=expression), setting, ended))
         except Unsupported as error:
-            value = self._listed(word, partial(self._literal, tree, setting), ended, 1, str(error))
+            value = self._listed(word, self._literal(tree, setting), ended, 1, str(error))
             return dict.fromkeys(self._parameters, value) if tree.is_vector and not isinstance(value, dict) else value
         ledger.note(Certificate("Convergence", lambda: [f"Of {label()}:", *means[-1].proof()]))
         return _each(_variance, *(mean.value for mean in means)) if word == "Var" else means[0].value
 
-    def _literal(self, tree: Node, setting: Setting, trajectory: Trajectory) -> Any:
-        frame = Frame(setting, trajectory._head.start, trajectory._steps)
-        if tree.is_vector:
-            return Coordinates(self._parameters, coordinates(compiled(tree), frame))
-        return compiled(tree)(frame)
+    def _literal(self, tree: Node, setting: Setting) -> Callable[[Trajectory], Any]:
+        function = compiled(tree)
+
+        def value(trajectory: Trajectory) -> Any:
+            frame = Frame(setting, trajectory._head.start, trajectory._steps)
+            return Coordinates(self._parameters, coordinates(function, frame)) if tree.is_vector else function(frame)
+
+        return value
 
     def _listed(self, word: str, function: Callable[[Any], Any], ended: bool, episodes: int, why: str) -> Any:
         if self.walks.longest == inf or not (ended or self.chain.terminates):
@@ -122,9 +125,7 @@ class Estimators:
             total = self.walks.count(episodes=episodes)
         except Undecided as error:
             raise Undecided(f"{why}, and {error}") from None
-        # What a function returns is made of the process's own numbers, whose symbols already have their meaning.
-        at = {symbol: value for symbol, value in self.setting.at.items() if symbol not in self.chain.symbols}
-        tally, process = Tally(at, squares=word == "Var"), self.process
+        tally, process = Tally(self.setting.for_results, squares=word == "Var"), self.process
         if episodes == 1:
             for head, tails in with_progress(self.walks.batches(), total, _size):
                 values = list(map(function, map(Trajectory, repeat(process), repeat(head), tails.stretches)))

@@ -143,7 +143,7 @@ class Process:
         return self._estimators.shortest(count)
 
     def any_function(self, name: str = "b", ends: Any = None, *, actions: bool = False) -> Table:
-        """A table with a fresh symbol for each state, or for each (state, action). `ends` fixes its value at the end."""
+        """A table with a fresh symbol for each state, or each (state, action). `ends` fixes its value at the end."""
         return unknowns.any_function(self._chain, name, ends, actions)
 
     def any_policy(self, name: str = "mu") -> Policy:

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from fractions import Fraction
-from math import gcd
 from typing import TYPE_CHECKING, Any
 
 import sympy
@@ -15,7 +13,7 @@ from verify.exact.numbers import ONE, ZERO, Number, text
 from verify.model.chain import Step
 from verify.model.law import Name
 from verify.paths.literal import Frame, compiled, coordinates
-from verify.paths.plain import Coordinates, plain
+from verify.paths.plain import Coordinates, fraction, plain
 from verify.paths.tally import Tally
 from verify.paths.walks import Stretch
 
@@ -26,8 +24,8 @@ if TYPE_CHECKING:
 class Trajectory:
     """S[0], A[0], R[1], ..., S[T]. `rewards[t]` is R[t + 1], and `len()` is T.
 
-    `rewards`, `returns`, `scores` and `gamma` are for Python estimators: Fractions, or exact numbers that mix with them.
-    `mass` and `value()` are results, and so SymPy's.
+    `rewards`, `returns`, `scores` and `gamma` are for Python estimators: Fractions, or exact numbers that mix with
+    them. `mass` and `value()` are results, and so SymPy's.
     """
 
     __slots__ = ("_head", "_process", "_tail")
@@ -57,16 +55,16 @@ class Trajectory:
         head, tail = self._head.whole, self._tail.whole
         if not (head and tail):
             return plain(self._head.gain + self._head.discount * self._tail.gain)
-        top, bottom = head[0] * tail[2] + head[1] * tail[0], head[2] * tail[2]
-        # Fraction's constructor would take longer than all else that is done for a trajectory.
-        shared, result = gcd(top, bottom), object.__new__(Fraction)
-        result._numerator, result._denominator = top // shared, bottom // shared  # type: ignore[attr-defined]
-        return result
+        return fraction(head[0] * tail[2] + head[1] * tail[0], head[2] * tail[2])
 
     @property
     def returns(self) -> tuple[Any, ...]:
         """G[0] to G[T - 1], one for each action."""
-        return tuple(map(plain, Frame(self._process._estimators.setting, 0, self._steps).returns[:-1]))
+        head, tail = self._head, self._tail
+        if head.whole_suffixes is None or tail.whole is None:
+            return (*[plain(gain + discount * tail.gain) for gain, discount in head.suffixes], *tail.returns)
+        top, _, bottom = tail.whole
+        return (*[fraction(a * bottom + b * top, c * bottom) for a, b, c in head.whole_suffixes], *tail.returns)
 
     @property
     def scores(self) -> tuple[Coordinates, ...]:
@@ -95,7 +93,7 @@ class Trajectory:
 
         def compute() -> Any:
             if estimators.is_function(estimator):
-                tally = Tally(estimators.setting.at, squares=False)
+                tally = Tally(estimators.setting.for_results, squares=False)
                 tally.add(ONE, estimator(self))
                 return tally.moment(1)
             tree, setting = estimators.read(estimator)

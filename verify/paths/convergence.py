@@ -15,7 +15,7 @@ from verify.exact.linear import Resolvent, Singular
 from verify.exact.numbers import ONE, ZERO, Number, symbols_of, to_sympy
 from verify.exact.symbolic import TooLarge
 from verify.model.chain import Chain
-from verify.paths.order import evident_sign, is_constant, magnitude
+from verify.paths.order import doubtful_part, evident_sign, is_constant, magnitude
 from verify.paths.weights import Graph, Weight
 
 SEARCHED_UP_TO = 6
@@ -25,10 +25,11 @@ SEARCHED_UP_TO = 6
 def converges(weight: Weight, part: list[int], graph: Graph, chain: Chain) -> str | None:
     """The reason why it converges, or None if it diverges."""
     leaks = _leaks(weight, part, graph)
-    fixed, free = ONE, []
+    fixed: Number = ONE
+    free = []
     for base, exponent in weight.factors:
         if is_constant(base):
-            fixed = fixed * magnitude(base) ** exponent  # type: ignore[assignment]
+            fixed = fixed * magnitude(base) ** exponent
         else:
             free.append((base, exponent))
     room = signs.sign(1 - fixed)
@@ -102,7 +103,7 @@ def _by_solving(weight: Weight, part: list[int]) -> str | None:
         return None
     if any(evident_sign(w) in (0, -1) for w in solution):
         return None
-    doubtful = [1 / w for w in solution if evident_sign(w) is None]
+    doubtful = [doubtful_part(1 / w) for w in solution if evident_sign(w) is None]
     symbols = symbols_of(doubtful)
     if len(symbols) <= SEARCHED_UP_TO:
         doubtful = [value for value in doubtful if not signs.proves(value, ">")]

@@ -84,6 +84,7 @@ class Family:
             raise InputError(f"an envelope needs a numeric point. Give {min(map(str, chain.symbols))} a value.")
         if chain.gamma == 1:
             raise InputError("an envelope needs gamma < 1, which bounds the return.")
+        _ = chain.slopes  # Refuses a point on the edge of the policy's support.
         self.walks = walks
         visited = reachable([[step.target for step in steps] for steps in walks.steps], walks.starts)
         self.states = [s for s in sorted(visited) if walks.steps[s]]
@@ -91,8 +92,7 @@ class Family:
         for s in self.states:
             row = chain.policy.family.get(chain.law.states[s], {})
             for step in walks.steps[s]:
-                # Reading the slopes refuses a point on the edge of the policy's support.
-                self.formulas[step.choice] = row.get(chain.law.actions[step.choice], ONE) if chain.slopes else ONE
+                self.formulas[step.choice] = row.get(chain.law.actions[step.choice], ONE)
         self.slopes = {p: [derivative(p, x) for x in symbols_of([p])] for p in set(self.formulas.values())}
 
     def enclosed(self, radius: fmpq) -> tuple[dict[int, fmpq], fmpq]:

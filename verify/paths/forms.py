@@ -6,13 +6,17 @@ Every time, limit and exponent in a term is a `Form`: an integer combination of 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from heapq import heappop, heappush
 from itertools import product
+from math import inf
 from typing import NamedTuple
 
 from verify.paths.syntax import Node, Unsupported
 
 UNIT, END = 0, 1
 """The variables that stand for 1 and for T. Indices follow."""
+PATIENCE = 12
+"""How many changes of index may be tried in a row without progress."""
 
 
 class Form(dict[int, int]):
@@ -49,12 +53,20 @@ class Term(NamedTuple):
     """An exponent and its base."""
     spans: tuple[tuple[Form, Form | None, Node], ...] = ()
     """The product of a step function from a time up to just before another, or for ever."""
-    from_end: bool = False
-    """Whether an index starts from T, so that the term means nothing on an endless path."""
+    from_end: int = 0
+    """How many indices start from T, which means nothing on an endless path."""
 
     def times(self, other: Term) -> Term:
-        joined = (mine + theirs for mine, theirs in zip(self[1:-1], other[1:-1]))  # type: ignore[operator]
-        return Term(self.sign * other.sign, *joined, self.from_end or other.from_end)  # type: ignore
+        return Term(
+            self.sign * other.sign,
+            self.constants + other.constants,
+            self.indices + other.indices,
+            self.limits + other.limits,
+            self.reads + other.reads,
+            self.powers + other.powers,
+            self.spans + other.spans,
+            self.from_end + other.from_end,
+        )
 
     def within(self, *limits: Form) -> Term:
         return self._replace(limits=self.limits + limits)
@@ -77,17 +89,21 @@ def aligned(term: Term) -> Term:
     """The same sum over other indices, so that each time is one index plus a constant, and each limit compares two.
 
     This turns the sum of R[t + l + 1] over l >= 0 into that of R[k + 1] over k >= t. Each move replaces an index v by
-    v + w, v - w or w - v, which maps the integer points one to one. The search is greedy, and mends times first.
+    v + w, v - w or w - v, which maps the integer points one to one. The most promising come first.
     """
-    while cost := _misfit(term):
-        moves = product(term.indices, (*term.indices, END), ((1, 1), (1, -1), (-1, 1)))
-        candidates = (_moved(term, v, Form({v: own, w: other})) for v, w, (own, other) in moves if v != w)
-        term = min(candidates, key=_misfit, default=term)
-        if _misfit(term) >= cost:
-            raise Unsupported(
-                "a time or a limit that is not one index plus a constant, such as 2*t, has no closed form"
-            )
-    return term
+    queue, seen, best, patience = [(_misfit(term), 0, term)], set(), inf, PATIENCE
+    while queue and patience:
+        cost, _, term = heappop(queue)
+        if not cost:
+            return term
+        best, patience = min(best, cost), PATIENCE if cost < best else patience - 1
+        for v, w, (own, other) in product(term.indices, (*term.indices, END), ((1, 1), (1, -1), (-1, 1))):
+            moved = _moved(term, v, Form({v: own, w: other})) if v != w else term
+            forms = tuple(frozenset(form.items()) for form in (*moved.limits, *moved.moments()))
+            if forms not in seen:
+                seen.add(forms)
+                heappush(queue, (_misfit(moved), len(seen), moved))
+    raise Unsupported("a time or a limit that is not one index plus a constant, such as 2*t, has no closed form")
 
 
 def _moved(term: Term, variable: int, image: Form) -> Term:

@@ -13,12 +13,10 @@ import sympy
 from flint import fmpq
 
 from verify.errors import InputError
-from verify.exact import signs
-from verify.exact.expressions import exponential, logarithm, power
 from verify.exact.numbers import ONE, ZERO, Number, number, text
 from verify.model.chain import Step
 from verify.model.law import Name, quoted
-from verify.paths.order import evident_sign, magnitude
+from verify.paths.operations import OPERATIONS, holds
 from verify.paths.setting import Missing, Setting, as_key
 from verify.paths.syntax import Node
 
@@ -42,8 +40,11 @@ class Frame:
     def returns(self) -> list[Number]:
         """G[0] to G[T]."""
         if self._returns is None:
-            gamma, total = self.setting.chain.gamma, ZERO
-            self._returns = [ZERO, *[total := step.reward + gamma * total for step in reversed(self.steps)]][::-1]
+            gamma = self.setting.chain.gamma
+            backwards: list[Number] = [ZERO]
+            for step in reversed(self.steps):
+                backwards.append(step.reward + gamma * backwards[-1])
+            self._returns = backwards[::-1]
         return self._returns
 
     def state(self, time: int) -> int:
@@ -77,7 +78,7 @@ def compiled(tree: Node) -> Function:
         return lambda frame: fmpq(count(frame))
     if tree.op in _BUILDERS:
         return _BUILDERS[tree.op](tree)
-    parts, operation = [compiled(part) for part in tree.args], _OPERATIONS[tree.op]
+    parts, operation = [compiled(part) for part in tree.args], OPERATIONS[tree.op]
 
     def apply(frame: Frame) -> Number:
         try:
@@ -195,10 +196,11 @@ def _table(tree: Node) -> Function:
 
 
 def _product(factors: Iterable[Function], frame: Frame) -> Number:
-    total, missing = ONE, None
+    total: Number = ONE
+    missing = None
     for factor in factors:
         try:
-            total = total * factor(frame)  # type: ignore[assignment]
+            total = total * factor(frame)
         except Missing as error:
             missing = error
     if missing and total:
@@ -254,25 +256,6 @@ def _junction(tree: Node) -> Function:
     return lambda frame: _product(parts, frame) if tree.op == "and" else 1 - _product(parts, frame)
 
 
-def holds(value: Number, relation: str) -> bool:
-    """Whether `value relation 0`. Raises Undecided if that depends on the symbols."""
-    sign = evident_sign(value)
-    return signs.decide(value, relation) if sign is None else signs.RELATIONS[relation](sign, 0)
-
-
-def raised(base: Number, exponent: Number) -> Number:
-    """A power. Dividing by a symbolic base leaves its condition on the ledger."""
-    if isinstance(exponent, fmpq) and exponent < 0 and evident_sign(base) is None:
-        signs.require(base, "!=")
-    return power(base, exponent)
-
-
-def _floor(value: Number) -> Number:
-    if not isinstance(value, fmpq):
-        raise InputError(f"floor, ceiling and Mod need rational numbers, not {text(value)}.")
-    return fmpq(value.floor())
-
-
 _BUILDERS: dict[str, Callable[[Node], Function]] = {
     **dict.fromkeys(("R", "G", "psi"), _reading),
     **dict.fromkeys(("S", "A", "name"), _numbered),
@@ -284,18 +267,4 @@ _BUILDERS: dict[str, Callable[[Node], Function]] = {
     "relation": _relation,
     "alive": lambda tree: lambda frame: ONE if frame.steps else ZERO,
     "ended": lambda tree: lambda frame: ZERO if frame.steps else ONE,
-}
-_OPERATIONS: dict[str, Callable[..., Number]] = {
-    "add": lambda *values: sum(values[1:], values[0]),
-    "pow": raised,
-    "abs": magnitude,
-    "max": lambda *values: signs.largest(values),
-    "min": lambda *values: -signs.largest(-value for value in values),
-    "sign": lambda value: fmpq(signs.sign(value)),
-    "exp": exponential,
-    "log": logarithm,
-    "floor": _floor,
-    "ceiling": lambda value: -_floor(-value),
-    "mod": lambda value, modulus: value - modulus * _floor(value / modulus),
-    "not": lambda value: 1 - value,
 }

@@ -64,7 +64,8 @@ class Mean:
         infinite at 1 exactly when it has a pole in (0, 1], and otherwise equals the function there.
         """
         is_square = self.tree.op == "pow" and self.tree.args[1] == constant(2)
-        if not is_square or self.paths == "some endless" or len(self.graph.states) > SERIES_UP_TO:
+        is_small = len(self.graph.states) <= SERIES_UP_TO and not self.setting.chain.symbols
+        if not (is_square and is_small) or self.paths == "some endless":
             return None
         z = generator(_Z)
         rows = [row._replace(mass=row.mass * z) if row.steps else row for row in self.graph.rows]
@@ -106,13 +107,9 @@ def on_path(tree: Node, frame: Frame) -> Number:
 
 
 def _routes(tree: Node, setting: Setting, graph: Graph, paths: Paths, parameter: Any) -> Routes:
-    try:
-        plan = _plan(tree, setting, paths, False)
-    except Unsupported as error:
-        try:
-            plan = _plan(tree, setting, paths, True)
-        except Unsupported:
-            raise error from None
+    plan = first = _plan(tree, setting, paths, False)
+    if isinstance(plan, str) and isinstance(plan := _plan(tree, setting, paths, True), str):
+        raise Unsupported(first)
     weights = Weights(plan, setting, graph, parameter)
     routes = Routes(weights)
     if weights.divides_by_zero:
@@ -120,9 +117,9 @@ def _routes(tree: Node, setting: Setting, graph: Graph, paths: Paths, parameter:
     return routes
 
 
-def _plan(tree: Node, setting: Setting, paths: Paths, write_out: bool) -> Plan:
+def _plan(tree: Node, setting: Setting, paths: Paths, write_out: bool) -> Plan | str:
     plan = plan_of(tree, paths, write_out)
-    for base in plan.divisors:
-        if not compiled(plan.bases[base])(Frame(setting)):
-            raise Unsupported(f"its closed form divides by {plan.bases[base].source}, which is 0")
+    for base in () if isinstance(plan, str) else plan.divisors:
+        if not compiled(base)(Frame(setting)):
+            return f"the closed form divides by {base.source}, which is 0"
     return plan

@@ -29,8 +29,17 @@ def evident_sign(value: Number) -> int | None:
         return whole
     result, factors = _factored(value)
     for factor, exponent in factors:
-        result *= _stated_sign(factor) ** exponent
+        result *= _stated_sign(factor) ** abs(exponent)
     return result or None
+
+
+def doubtful_part(value: Number) -> Number:
+    """A number of the same sign, without the factors whose signs are evident."""
+    if isinstance(value, Symbolic) and max(len(value.top), len(value.bottom)) <= FACTORED_UP_TO:
+        for factor, exponent in _factored(value)[1]:
+            if sign := _stated_sign(factor):
+                value = value / (factor * sign) ** exponent
+    return value
 
 
 def magnitude(value: Number) -> Number:
@@ -57,5 +66,6 @@ def _positive(value: Number) -> tuple[bool, tuple[Any, ...]]:
 @lru_cache(maxsize=1 << 12)
 def _factored(value: Symbolic) -> tuple[int, list[tuple[Number, int]]]:
     (above, tops), (below, bottoms) = value.top.factor(), value.bottom.factor()
-    factors = [(quotient(value.ring, factor, value.ring.one), int(n)) for factor, n in (*tops, *bottoms)]
+    powers = [(factor, int(n) * way) for part, way in ((tops, 1), (bottoms, -1)) for factor, n in part]
+    factors = [(quotient(value.ring, factor, value.ring.one), n) for factor, n in powers]
     return signs.sign(above * below), factors

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Collection, Iterator, Mapping
 from fractions import Fraction
+from math import gcd
 from typing import Any
 
 import sympy
@@ -12,12 +13,19 @@ from flint import fmpq
 
 from verify.errors import InputError
 from verify.exact.numbers import Number, Point, number, text, to_sympy
-from verify.paths.literal import holds, raised
+from verify.paths.operations import holds, raised
 from verify.paths.order import magnitude
 
 
 def plain(value: Number) -> Any:
-    return Fraction(int(value.p), int(value.q)) if isinstance(value, fmpq) else Exact(value)
+    return fraction(int(value.p), int(value.q)) if isinstance(value, fmpq) else Exact(value)
+
+
+def fraction(top: int, bottom: int) -> Fraction:
+    """For a positive bottom. Fraction's constructor would take longer than all else that is done for a trajectory."""
+    shared, result = gcd(top, bottom), object.__new__(Fraction)
+    result._numerator, result._denominator = top // shared, bottom // shared  # type: ignore[attr-defined]
+    return result
 
 
 def exact(value: Any, at: Point | None = None) -> Number:

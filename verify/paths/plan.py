@@ -13,13 +13,15 @@ from functools import lru_cache
 from math import inf
 from typing import Literal, NamedTuple, TypeAlias
 
+from verify.errors import Undecided
 from verify.exact.components import components
 from verify.paths.forms import END, UNIT, Form, Term, aligned
 from verify.paths.remainders import DONE, NEVER, Letter, Powers, Remainder, added, close, due, letter, settled, unrolled
-from verify.paths.syntax import Node, Unsupported, constant
+from verify.paths.syntax import CONDITIONS, Node, Unsupported, constant
 from verify.paths.terms import terms_of
 
 Paths: TypeAlias = Literal["all end", "some endless", "only ended"]
+Reads: TypeAlias = tuple[tuple[Form, Node], ...]
 
 MOST_CHOICES = 300_000
 """Of points that fall together, over the whole graph."""
@@ -30,6 +32,7 @@ _T = Form({END: 1})
 class Root(NamedTuple):
     sign: int
     constants: tuple[Node, ...]
+    """Conditions come first, since they may guard the rest."""
     powers: Powers
     node: int
 
@@ -47,9 +50,9 @@ class Plan:
         self._steps, self._bases, self._nodes = {_ALIVE: 0}, dict[Node, int](), {DONE: 0}
         self.remainders = [DONE]
         self.roots = [
-            self._root(part, bounds, vanishing)
+            self._root(part, bounds, late)
             for term in terms
-            for variant, vanishing in _without_end(term, paths)
+            for variant, late in _without_end(term, paths)
             for part, bounds in _from_the_start(variant)
         ]
         self.steps, self.bases = list(self._steps), list(self._bases)
@@ -67,7 +70,7 @@ class Plan:
         self.order = [part[0] for part in components([[edge.node for edge in edges] for edges in self.edges])]
         powers = [root.powers for root in self.roots] + [loop.powers for loop in self.loops if loop]
         powers += [edge.letter.powers for edges in self.edges for edge in edges]
-        self.divisors = sorted({base for pairs in powers for base, exponent in pairs if exponent < 0})
+        self.divisors = {self.bases[base] for pairs in powers for base, exponent in pairs if exponent < 0}
 
     def is_vector(self, node: int) -> bool:
         """Whether a vector score is still to come."""
@@ -79,7 +82,7 @@ class Plan:
             self.remainders.append(remainder)
         return self._nodes[remainder]
 
-    def _root(self, term: Term, bounds: _Bounds, vanishing: bool) -> Root:
+    def _root(self, term: Term, bounds: _Bounds, late: Reads) -> Root:
         places: dict[tuple[int, int], int] = {}
 
         def point(time: Form) -> int:
@@ -105,35 +108,42 @@ class Plan:
             spans,
             () if END in term.indices else added((base, exponent[END]) for base, exponent in exponents),
             tuple(pair for pair in added(fixed) if pair[1] < 0),
-            vanishing,
+            tuple(sorted((step(function), time[UNIT]) for time, function in late)),
         )
+        constants = tuple(sorted(term.constants, key=lambda part: part.op not in CONDITIONS))
         powers, remainder = settled(draft, tuple(pair for pair in added(fixed) if pair[1] > 0))
-        return Root(term.sign, term.constants, powers, self._node(remainder))
+        return Root(term.sign, constants, powers, self._node(remainder))
 
 
 @lru_cache(maxsize=1 << 10)
-def plan_of(tree: Node, paths: Paths, write_out: bool) -> Plan:
-    return Plan(terms_of(tree, write_out), paths)
+def plan_of(tree: Node, paths: Paths, write_out: bool) -> Plan | str:
+    """The plan, or why there is none. Finding that out can take as long, so it is kept too."""
+    try:
+        return Plan(terms_of(tree, write_out), paths)
+    except Unsupported as error:
+        return str(error)
 
 
-def _without_end(term: Term, paths: Paths) -> Iterator[tuple[Term, bool]]:
-    """Terms that add up to this one and have no free T, each with whether it must vanish."""
+def _without_end(term: Term, paths: Paths) -> Iterator[tuple[Term, Reads]]:
+    """Terms that add up to this one and have no free T, each with what it reads at an infinite T."""
     plain = aligned(term)
     forms = [*plain.moments(), *(exponent for exponent, _ in plain.powers)]
     if paths != "only ended" and not any(END in form for form in forms) and all(f[END] >= 0 for f in plain.limits):
         guards = tuple((_T - limit - 1, _ALIVE) for limit in plain.limits if END in limit)
-        yield plain._replace(limits=_finite(plain), reads=plain.reads + guards), False
+        yield plain._replace(limits=_finite(plain), reads=plain.reads + guards), ()
         return
-    yield plain.times(Term(indices=(END,), limits=(_T,), reads=((_T, _ENDED),), spans=((Form(), _T, _ALIVE),))), False
-    if paths != "some endless" or (not term.from_end and any(limit[END] < 0 for limit in term.limits)):
+    yield plain.times(Term(indices=(END,), limits=(_T,), reads=((_T, _ENDED),), spans=((Form(), _T, _ALIVE),))), ()
+    if paths != "some endless" or sum(limit[END] < 0 for limit in term.limits) > term.from_end:
         return
-    late = [time for time, _ in term.reads if END in time]
+    late = tuple(read for read in term.reads if END in read[0])
     backwards = any(END in a or (b is not None and b[END] < 0) for a, b, _ in term.spans)
-    if term.from_end or backwards or any(time.variables != [END] for time in late):
-        raise Unsupported("it counts time from T, but some episodes never end. To leave those out, pass ended=True")
+    if term.from_end or backwards or any(time.variables != [END] for time, _ in late):
+        raise Undecided(
+            "the estimator counts time from T, but some episodes never end. To skip those, pass ended=True."
+        )
     spans = tuple((a, None if b is None or END in b else b, function) for a, b, function in term.spans)
     reads = tuple(read for read in term.reads if END not in read[0])
-    yield aligned(term._replace(limits=_finite(term), reads=reads, spans=(*spans, (Form(), None, _ALIVE)))), bool(late)
+    yield aligned(term._replace(limits=_finite(term), reads=reads, spans=(*spans, (Form(), None, _ALIVE)))), late
 
 
 def _finite(term: Term) -> tuple[Form, ...]:

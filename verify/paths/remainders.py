@@ -42,8 +42,8 @@ class Remainder(NamedTuple):
     """What every step from now on is multiplied by."""
     debts: Powers = ()
     """Negative exponents that later steps will make up for, so that gamma**(k - 1) never divides by gamma."""
-    vanishing: bool = False
-    """Whether it reads the end of an endless path, and so exists only where its other factors tend to 0."""
+    late: tuple[tuple[int, int], ...] = ()
+    """What it reads, and how long after T, on an endless path. It then exists only where its other factors fade."""
 
 
 DONE = Remainder()

@@ -2,13 +2,12 @@
 
 A pair is *live* if rows of non-zero weight lead to it from the start, and from it to the last remainder. The sum is
 that of the weights of all routes through live pairs. It converges absolutely unless some loop diverges on a strongly
-connected set of live states. Then it is infinite if all routes through such sets have one sign, and otherwise undecided.
+connected set of live states. Then it is infinite if all routes through such sets have one sign, or else undecided.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from math import prod
 
 from flint import fmpq
 
@@ -20,6 +19,7 @@ from verify.model.law import quoted
 from verify.paths.convergence import converges
 from verify.paths.literal import Frame, compiled
 from verify.paths.order import evident_sign
+from verify.paths.syntax import CONDITIONS
 from verify.paths.weights import Cells, Row, Weight, Weights
 
 
@@ -53,8 +53,13 @@ class Routes:
         totals: dict[int, Number] = {}
         frame = Frame(self.weights.setting)
         for root in self.plan.roots:
-            value = prod((compiled(part)(frame) for part in root.constants), start=fmpq(root.sign))
-            totals[root.node] = totals.get(root.node, ZERO) + value * self.weights.scale(root.powers)
+            value: Number = fmpq(root.sign)
+            for part in root.constants:
+                value = value * compiled(part)(frame)
+                if not value and part.op in CONDITIONS:
+                    break
+            else:
+                totals[root.node] = totals.get(root.node, ZERO) + value * self.weights.scale(root.powers)
         return {node: total for node, total in totals.items() if total or self.weights.outline}
 
     def _reached(self) -> dict[int, set[int]]:
@@ -88,18 +93,22 @@ class Routes:
         return live
 
     def _for_ever(self, node: int, states: set[int]) -> None:
-        """A product that never stops. A path settles in a closed class, where its factors are all 1 or it tends to 0."""
-        loop, limits = self.loops[node], []
+        """An endless product. A path settles in a closed class, where its factors are all 1 or it tends to 0."""
+        loop, limits, fading = self.loops[node], [], []
+        reads_end = bool(self.plan.remainders[node].late) and not self.weights.outline
         for part in self.graph.closed_classes:
             if not states.isdisjoint(part):
-                limit = self._limit(loop, part, self.plan.remainders[node].vanishing and not self.weights.outline)
+                limit = self._limit(loop, part, reads_end)
                 limits += [(Row(s, s, ONE, ()), limit) for s in part]
+                if not limit and not self.weights.setting.chain.law.is_terminal(self.graph.states[part[0]]):
+                    fading += [(Row(s, s, ONE, ()), ONE) for s in part]
         closed = {s for part in self.graph.closed_classes for s in part}
         before = (cell for s, cells in loop.cells.rows.items() if s not in closed for cell in cells)
         self.loops[node] = loop._replace(cells=Cells(before))
-        self.edges[node] = [(Weight(Cells(limits), (), ONE), 1, 0)]
+        # A product that fades adds nothing, but what it multiplies must still converge: 0 times oo is not 0.
+        self.edges[node] = [(Weight(Cells(limits), (), ONE), 1, 0), (Weight(Cells(fading), (), ZERO), 1, 0)]
 
-    def _limit(self, loop: Weight, part: list[int], vanishing: bool) -> Number | VerifyError:
+    def _limit(self, loop: Weight, part: list[int], reads_end: bool) -> Number | VerifyError:
         values = [value for s in part for _, value in loop.cells.rows.get(s, ())]
         if len(values) < sum(self.graph.degree[s] for s in part):
             return ZERO
@@ -109,7 +118,7 @@ class Routes:
         where = f"an episode may stay in {self.named(part)} for ever"
         advice = "To leave such episodes out, pass ended=True."
         if all(value * loop.scale == 1 for value in values):
-            return InputError(f"the estimator reads time T, but {where}. {advice}") if vanishing else ONE
+            return InputError(f"the estimator reads time T, but {where}. {advice}") if reads_end else ONE
         if converges(loop, part, self.graph, self.weights.setting.chain):
             return ZERO
         return Undecided(f"{where}, and a product over all its steps is not shown to have a limit there. {advice}")
@@ -169,9 +178,9 @@ class Routes:
 
 
 def _flips(value: Number) -> list[int]:
-    """0 if the value is positive, 1 if it is negative, and both if that depends on its symbols."""
+    """0 if the value is positive, 1 if it is negative, and both if it has faded or that depends on its symbols."""
     try:
-        return [int((evident_sign(value) or signs.sign(value)) < 0)]
+        return [int((evident_sign(value) or signs.sign(value)) < 0)] if value else [0, 1]
     except Undecided:
         return [0, 1]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import sympy
@@ -34,8 +35,8 @@ class Setting:
                 self._check_namesake(part.data)
 
     def _check_score(self, parameter: sympy.Symbol | None) -> None:
-        # Reading the slopes refuses a point at which there is no score.
-        if self.chain.slopes is not None and parameter is not None and parameter not in self.chain.parameters:
+        _ = self.chain.slopes  # Refuses a point at which there is no score.
+        if parameter is not None and parameter not in self.chain.parameters:
             self._check_namesake(parameter)
             names = ", ".join(map(str, self.chain.parameters[:10])) or "none"
             raise InputError(f"there is no score for {parameter}: the policy's parameters are {names}.")
@@ -66,12 +67,13 @@ class Setting:
             table, key = self.tables[slot], names[0] if len(names) == 1 else names
             if key not in table:
                 self._check_left_out(table, names, starts_with_state)
-            self._entries[slot, names] = table.entry(key, self._point_for(table)) if key in table else ZERO
+            at = self.for_results if table.is_result else self.at
+            self._entries[slot, names] = table.entry(key, at) if key in table else ZERO
         return self._entries[slot, names]
 
-    def _point_for(self, table: notation.Table) -> dict[sympy.Symbol, Number]:
-        if not table.is_result or self.chain.symbols.isdisjoint(self.at):
-            return self.at
+    @cached_property
+    def for_results(self) -> dict[sympy.Symbol, Number]:
+        """`at`, for numbers that come from the engine. In those, the process's own symbols keep their meaning."""
         return {symbol: value for symbol, value in self.at.items() if symbol not in self.chain.symbols}
 
     def _check_left_out(self, table: notation.Table, names: tuple[Name, ...], starts_with_state: bool) -> None:

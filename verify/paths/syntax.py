@@ -93,9 +93,10 @@ def parse(expression: Any) -> Estimator:
         expression = to_sympy(number(expression))
     reader = _Reader()
     tree = reader.read(expression, (), False)
-    # An outer Sum hoists a Piecewise out of an inner one, which frees the inner index.
     for symbol in reader.free & {*notation.INDICES, *reader.bound}:
-        raise InputError(f"the index {symbol} is used outside any Sum or Product over it, in {expression}.")
+        hoisted = " SymPy lifts a Piecewise out of an inner Sum, so put that condition in the Sum's limits."
+        fault = f"the index {symbol} is used outside any Sum or Product over it, in {expression}."
+        raise InputError(fault + hoisted * expression.has(sympy.Piecewise))
     _scores(tree)
     return Estimator(tree, tuple(held.content[0] for held in reader.slots))
 

@@ -20,7 +20,6 @@ from verify.paths.walks import Tails
 Item = TypeVar("Item")
 
 QUIET_SECONDS = 2
-_RATIONAL = {int, Fraction}
 
 
 class Tally:
@@ -52,7 +51,14 @@ class Tally:
                 self._own[key, n] = self._own.get((key, n), ZERO) + mass * (own**n - rest**n if rest else own**n)
 
     def add_batch(self, mass: Number, tails: Tails, values: Sequence[Any]) -> None:
-        if tails.weights is None or not _RATIONAL.issuperset(map(type, values)):
+        kinds = set(map(type, values))
+        if kinds == {fmpq}:
+            weighted: list[Any] = [tail.mass for tail in tails.stretches]
+            for n in self.powers:
+                weighted = list(map(mul, weighted, values))
+                self._common[n] += mass * sum(weighted)
+            return
+        if tails.weights is None or not kinds <= {int, Fraction}:
             for tail, value in zip(tails.stretches, values):
                 self.add(mass * tail.mass, value)
             return

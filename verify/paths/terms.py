@@ -94,10 +94,11 @@ class _Expansion:
         for part in own:
             if part.op in ("min", "max") and all(form_of(inner, scope) is not None for inner in part.args):
                 return self.terms(_by_extreme(tree, part), scope)
-        found = getattr(self, f"_{op}", lambda tree, scope: None)(tree, scope)
+        expand = getattr(self, f"_{op}", None)
+        found: list[Term] | None = expand(tree, scope) if expand else None
         if found is None:
             raise Unsupported(f"{tree.source} has no closed form")
-        return list(found)
+        return found
 
     def product(self, factors: Iterable[Node], scope: Scope) -> list[Term]:
         result = [Term()]
@@ -123,7 +124,7 @@ class _Expansion:
         if self.is_count(low):
             self.counting.add(variable)
         limits = (index - low,) if high is None else (index - low, high - index)
-        return index, Term(indices=(variable,), limits=limits, from_end=END in low)
+        return index, Term(indices=(variable,), limits=limits, from_end=int(low[END] > 0))
 
     def is_count(self, form: Form) -> bool:
         return all(c > 0 and variable in self.counting for variable, c in form.items())
@@ -167,6 +168,7 @@ class _Expansion:
         if left is None or right is None:
             return None
         up, down = left - right, right - left
+        ways: dict[str, list[tuple[Form, ...]]]
         ways = {">=": [(up,)], ">": [(up - 1,)], "<=": [(down,)], "<": [(down - 1,)], "==": [(up, down)]}
         return [Term(limits=limits) for limits in ways.get(tree.data, [(up - 1,), (down - 1,)])]
 
@@ -184,13 +186,21 @@ class _Expansion:
         if low is None or (high is None and tree.args[1].op != "oo"):
             return None
         index, spans = Form({next(self.fresh): 1}), []
+        stop, bases = None if high is None else high + 1, []
         for factor in body.args if body.op == "mul" else [body]:
             step = (index, factor) if factor.is_constant else step_of(factor, {**scope, tree.data: index})
             if step is None or (shift := step[0] - index).variables:
                 copies = _written_out(tree, low, high)
                 return None if copies is None else self.product(copies, scope)
-            spans.append((low + shift, None if high is None else high + shift + 1, step[1]))
-        return [Term(spans=tuple(spans))]
+            if factor.is_constant and stop is not None:
+                bases += _factors(factor)
+            else:
+                spans.append((low + shift, None if stop is None else stop + shift, step[1]))
+        if stop is None or not bases:
+            return [Term(spans=tuple(spans))]
+        # As powers, gamma and lambda get plain conditions of convergence.
+        powers = tuple(((stop - low) * n, base) for base, n in bases)
+        return [Term(limits=(stop - low,), powers=powers, spans=tuple(spans)), Term(limits=(low - stop - 1,))]
 
 
 def _factors(base: Node) -> list[tuple[Node, int]]:

@@ -25,7 +25,7 @@ from verify.paths.plain import plain
 
 MOST_TRAJECTORIES = 10**8
 LONGEST = 10**5
-"""Steps, where cycles allow any length."""
+"""Steps, where cycles allow any length, and episodes in a group."""
 MOST_TAILS, LONGEST_TAIL, STATES_WITH_TAILS = 128, 12, 1024
 
 
@@ -53,12 +53,33 @@ class Stretch:
 
     @cached_property
     def whole(self) -> tuple[int, int, int] | None:
-        """The gain and the discount over one denominator, if they are rational."""
-        gain, discount = self.gain, self.discount
-        if not (isinstance(gain, fmpq) and isinstance(discount, fmpq)):
-            return None
-        below = lcm(int(gain.q), int(discount.q))
-        return int(gain * below), int(discount * below), below
+        return _whole(self.gain, self.discount)
+
+    @cached_property
+    def suffixes(self) -> list[tuple[Number, Number]]:
+        """The gain and the discount from each step on."""
+        backwards: list[tuple[Number, Number]] = [(ZERO, ONE)]
+        for step in reversed(self.steps):
+            gain, discount = backwards[-1]
+            backwards.append((step.reward + self.chain.gamma * gain, self.chain.gamma * discount))
+        return backwards[:0:-1]
+
+    @cached_property
+    def whole_suffixes(self) -> list[tuple[int, int, int]] | None:
+        found = [triple for pair in self.suffixes if (triple := _whole(*pair))]
+        return found if len(found) == len(self.steps) else None
+
+    @cached_property
+    def returns(self) -> tuple[Any, ...]:
+        return tuple(plain(gain) for gain, _ in self.suffixes)
+
+
+def _whole(gain: Number, discount: Number) -> tuple[int, int, int] | None:
+    """Two numerators and their common denominator, if both numbers are rational."""
+    if not (isinstance(gain, fmpq) and isinstance(discount, fmpq)):
+        return None
+    below = lcm(int(gain.q), int(discount.q))
+    return int(gain * below), int(discount * below), below
 
 
 class Tails(NamedTuple):
@@ -110,11 +131,12 @@ class Walks:
                     total += 0 if self.steps[s] else n
                     for step in self.steps[s]:
                         ways[step.target] += n
+        if episodes > LONGEST:
+            raise InputError(f"a group of {episodes:,} episodes is past the limit of {LONGEST:,}.")
         if total > 1 and (episodes > 64 or total**episodes > MOST_TRAJECTORIES):
             groups = f"^{episodes} groups of" if episodes > 1 else ""
-            raise Undecided(
-                f"there are {more}{_spelt(total)}{groups} trajectories, and at most {MOST_TRAJECTORIES:,} can be listed."
-            )
+            found = f"{more}{_spelt(total)}{groups} trajectories"
+            raise Undecided(f"there are {found}, and at most {MOST_TRAJECTORIES:,} can be listed.")
         return int(total**episodes)
 
     def batches(self, max_length: float = inf) -> Iterator[tuple[Stretch, Tails]]:
@@ -165,7 +187,7 @@ class Walks:
                 while isinstance(trail, tuple):
                     step, trail = trail
                     steps.append(step)
-                    gain = step.reward + chain.gamma * gain  # type: ignore[assignment]
+                    gain = step.reward + chain.gamma * gain
                 mass = prod((step.mass for step in steps), start=self.starts[trail])
                 yield Stretch(chain, trail, tuple(steps[::-1]), mass, gain), self.tails(s).stretches[0]
 

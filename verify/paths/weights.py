@@ -19,7 +19,8 @@ from verify.exact.components import components
 from verify.exact.numbers import ONE, ZERO, Number
 from verify.exact.symbolic import TooLarge
 from verify.model.chain import Chain, Step
-from verify.paths.literal import Frame, compiled, coordinates, raised
+from verify.paths.literal import Frame, compiled, coordinates
+from verify.paths.operations import raised
 from verify.paths.plan import Plan
 from verify.paths.remainders import Letter, Powers
 from verify.paths.setting import Missing, Setting
