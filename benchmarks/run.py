@@ -95,7 +95,7 @@ def _ours(work, checking):
     job = getattr(import_module("ours"), work.job)
     # The peers' imports are not timed either. Ours are lazy, so a tiny model of the same kind triggers them.
     import_module("verify.planning.guide")
-    job(*work._replace(size=3, parameters=min(work.parameters, 3)).arguments())
+    job(*work._replace(size=5 if work.family == "garnet" else 3, parameters=min(work.parameters, 3)).arguments())
     arguments = work.arguments()
     began = time.perf_counter()
     answer, check = job(*arguments)

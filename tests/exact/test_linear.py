@@ -150,6 +150,22 @@ def test_a_chain_whose_expected_length_is_astronomical():
     assert Resolvent(weights).solve([ONE] * LARGE + [ZERO])[0] == 2 ** (LARGE + 1) - 2
 
 
+@pytest.mark.parametrize("related", [True, False])
+def test_long_chains_of_parts_are_exact_whether_or_not_their_denominators_are_related(related):
+    """Ten separate chains of 60 unknowns, with a cycle of two now and then."""
+    rng = random.Random(4)
+    weights = [
+        {i + 1: fmpq(rng.randrange(1, 9), 1000 if related else 10**9 + i // 60)} if i % 60 < 59 else {}
+        for i in range(600)
+    ]
+    for i in range(30, 600, 60):
+        weights[i][i - 1] = fmpq(1, 7)
+    b = [fmpq(rng.randint(-5, 5), 3) for _ in weights]
+    v = Resolvent(weights).solve(b)
+    assert solves(weights, b, list(v))
+    assert unscaled(v)[1].height_bits() <= 4 * max(entry.height_bits() for entry in v)
+
+
 def test_a_large_singular_system_is_found_out():
     with pytest.raises(Singular):
         Resolvent(chain(random.Random(3), LARGE, ONE)).solve([ONE] * LARGE)

@@ -36,11 +36,14 @@ def cleared(values: Sequence[fmpq]) -> Fractions:
 class IntegerSystem:
     def __init__(self, rows: Sequence[Mapping[int, fmpz]], splits: int = MOST_SPLITS) -> None:
         self.rows, self.splits = rows, splits
+        self.denominator = fmpz(1)
+        """That of the last lifted solution. It is most of the next one's, and knowing it halves the lifting."""
 
     def solve(self, b: Sequence[fmpz]) -> Fractions:
         """Raises ZeroDivisionError if A is singular."""
         if len(self.rows) > DENSE_UP_TO:
-            if found := self._lifting.solve(b):
+            if found := self._lifting.solve(b, self.denominator):
+                self.denominator = found[1]
                 return found
             if self._elimination:
                 return _positive(self._elimination.solve(b), self._elimination.determinant)

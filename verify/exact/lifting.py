@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, islice, repeat
+from math import log2
 from operator import mul
 from typing import Any, TypeAlias
 
@@ -22,6 +23,8 @@ Block: TypeAlias = tuple[int, NDArray[np.uint8]]
 """A run of digits: how many bits it adds, and by entry their value, as signed big-endian bytes."""
 NOISE = 16
 """So many of the last bits of an expansion may be wrong."""
+BLOCK = 512
+"""Digits that are packed together."""
 
 
 def factorised(matrix: Any) -> Any:
@@ -37,7 +40,6 @@ class Lifting:
         self.rows, size = rows, len(rows)
         entries = [[int(x) for x in row.values()] for row in rows]
         norms = [sum(map(abs, row)) or 1 for row in entries]
-        self.determinant_bits = sum(norm.bit_length() for norm in norms)
         # A residual stays below its row's norm, so it is right even if int64 wraps around on the way to it.
         self.kind: Any = np.int64 if max(norms) < 1 << 60 else object
         self.norms = np.array(norms, self.kind)
@@ -65,8 +67,8 @@ class Lifting:
         factors = factorised(self.floats + 1e-9 * eye_array(len(self.rows)))
         return int(np.abs(factors.solve(np.ones(len(self.rows)), "T")).argmax()) if factors else 0
 
-    def solve(self, b: Sequence[fmpz]) -> tuple[list[fmpz], fmpz] | None:
-        """The numerators of x and their denominator, or None if the floats fail."""
+    def solve(self, b: Sequence[fmpz], known: fmpz | int = 1) -> tuple[list[fmpz], fmpz] | None:
+        """The numerators of x and their denominator, which is a multiple of `known`. None if the floats fail."""
         if not self.width:
             return None
         step = 8 * self.width
@@ -74,21 +76,35 @@ class Lifting:
         digits = self._digits(_split(b, whole, self.width))
         blocks: list[Block] = []
         bits = -whole * step
-        while bits < 2 * self.determinant_bits + 16 * NOISE:
-            count = max(8, bits // step // 5, min(-bits // step, 512))
-            run = list(islice(digits, count))
-            if len(run) < count:
-                return None
-            blocks.append(_packed(run, self.width))
-            bits += count * step
+        for goal in self._goals(known.bit_length()):
+            while bits < goal:
+                count = min(-((bits - goal) // step), BLOCK)
+                run = list(islice(digits, count))
+                if len(run) < count:
+                    return None
+                blocks.append(_packed(run, self.width))
+                bits += count * step
             # A few bits past the denominator usually settle an entry, but a tiny entry looks like 0 in those.
             for margin in (8 * NOISE, bits):
-                found = _reconstructed(blocks, bits, margin) if bits > 8 * NOISE else None
+                found = _reconstructed(blocks, bits, fmpz(known), margin)
                 if not found:
                     break
                 if self._accepts(b, *found):
                     return found
         return None
+
+    def _goals(self, known: int) -> Iterator[int]:
+        """The precisions at which to try. The denominator divides the determinant, and is seldom much shorter.
+
+        A denominator takes twice its length to find, and its known part only once.
+        """
+        size = np.log2(np.abs(self.factors.U.diagonal())).sum() + sum(map(log2, self.norms.tolist()))
+        last, extra = 2 * max(int(size) - known, 0) + 16 * NOISE, 16 * NOISE
+        while 2 * extra < last:
+            yield known + extra
+            extra *= 3
+        yield known + last
+        yield known + 2 * int(size) + 32 * NOISE
 
     def _accepts(self, b: Sequence[fmpz], tops: list[fmpz], bottom: fmpz) -> bool:
         return all(
@@ -147,9 +163,9 @@ def _expansion(blocks: list[Block], i: int, bits: int, wanted: int) -> tuple[fmp
     return value, known
 
 
-def _reconstructed(blocks: list[Block], bits: int, margin: int) -> tuple[list[fmpz], fmpz] | None:
+def _reconstructed(blocks: list[Block], bits: int, bottom: fmpz, margin: int) -> tuple[list[fmpz], fmpz] | None:
     """The fractions over one short denominator that the expansions lie next to, if there are any."""
-    bottom, found = fmpz(1), []
+    found = []
     for i in range(len(blocks[0][1])):
         value, known = _expansion(blocks, i, bits, bottom.bit_length() + margin if i else bits)
         top = _multiple(value, known, bottom)

@@ -68,22 +68,27 @@ class Resolvent:
                     total = total + weight * x if total else weight * x
             return total
 
+        held = review = 0
         for part in self._parts:
+            i = part[0]
             if len(part) == 1:
-                i = part[0]
                 total = known(i)
                 v[i] = total / (ONE - weights[i][i]) if i in weights[i] and total else total
-                continue
-            right = [known(i) for i in part]
-            if not any(right):
-                continue
-            tops, divisor = self._system(part).solve(right)
-            if part is self._largest and (len(part) > SMALL or not isinstance(divisor, fmpq)):
-                v, bottom = [x * divisor if x else x for x in v], divisor
-            else:
-                tops = list(scaled(tops, divisor))
-            for i, x in zip(part, tops):
-                v[i] = x
+            elif any(right := list(map(known, part))):
+                tops, divisor = self._system(part).solve(right)
+                if part is self._largest and (len(part) > SMALL or not isinstance(divisor, fmpq)):
+                    v, bottom = [x * divisor if x else x for x in v], bottom * divisor
+                else:
+                    tops = list(scaled(tops, divisor))
+                for j, x in zip(part, tops):
+                    v[j] = x
+            last = v[i]
+            if isinstance(last, fmpq) and last.q.bit_length() > 64 and isinstance(bottom, fmpq) and len(part) <= SMALL:
+                held += last.height_bits() * len(part)
+                # Widening lengthens every entry, so it waits until long entries hold a fair share of that memory.
+                if held > review and 16 * held > len(v) * last.height_bits() > 1 << 16:
+                    review, factor = 2 * held, _widening(last, bottom)
+                    v, bottom = [x * factor if x else x for x in v], bottom * factor
         return scaled(v, bottom * below)
 
     @cached_property
@@ -106,7 +111,9 @@ class Resolvent:
             rows = [{place[j]: -w for j, w in weights[i].items() if j in place} for i in part]
             for k, row in enumerate(rows):
                 row[k] = ONE + row.get(k, ZERO)
-            self._systems[part[0]] = _System(rows, transposed=self._origin is not None)
+            self._systems[part[0]] = system = _System(rows, transposed=self._origin is not None)
+            if self._origin and (twin := self._origin._systems.get(part[0])):
+                system.learn_from(twin)
         return self._systems[part[0]]
 
 
@@ -128,6 +135,11 @@ class _System:
 
             ring, polynomials, self.scales = whole_rows(rows)
             self.whole = PolynomialSystem(ring, _turned(polynomials) if transposed else polynomials)
+
+    def learn_from(self, transpose: _System) -> None:
+        """The two have the same determinant."""
+        if isinstance(self.whole, _RationalSystem) and isinstance(transpose.whole, _RationalSystem):
+            self.whole.integers.denominator = transpose.whole.integers.denominator
 
     def solve(self, b: Sequence[Number]) -> tuple[list[Number], Number]:
         """The numerators of x and their denominator."""
@@ -161,6 +173,17 @@ class _RationalSystem:
     def _inverse(self) -> list[tuple[Number, ...]]:
         places = range(len(self.integers.rows))
         return list(zip(*(self._rational([ONE if i == j else ZERO for i in places]) for j in places)))
+
+
+def _widening(top: fmpq, bottom: fmpq) -> fmpq:
+    """A factor for the common denominator that keeps the tops whole until their denominators have doubled in length.
+
+    Along a long chain of parts the denominators grow steadily, and each sum of two entries would cost a long gcd. Where
+    they are unrelated instead, a common one would be far longer than any, and the factor is 1.
+    """
+    needed = (top / bottom).q ** 2
+    wider = needed.lcm(bottom.p)
+    return fmpq(wider // bottom.p) if wider.bit_length() <= 2 * needed.bit_length() else ONE
 
 
 def _turned(rows: Sequence[Mapping[int, Entry]]) -> list[dict[int, Entry]]:

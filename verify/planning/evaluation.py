@@ -13,6 +13,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from flint import fmpq
+
 from verify.errors import InputError
 from verify.exact.components import reachable
 from verify.exact.linear import Resolvent
@@ -160,8 +162,8 @@ class _Gradient(Mapping["Symbol", "Number"]):
     def __getitem__(self, symbol: Symbol) -> Number:
         if symbol not in self._read:
             changes, (tops, bottom) = self.changes[symbol], unscaled(self.visits)
-            if len(changes) == 1:
-                # Two factors cancel much sooner than their product does.
+            if len(changes) == 1 and not isinstance(bottom, fmpq):
+                # Two polynomials cancel much sooner than their product does.
                 [(s, change)] = changes.items()
                 self._read[symbol] = self.visits[s] * (change / self.below)
             else:

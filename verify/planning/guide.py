@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -51,7 +51,7 @@ class Guide:
         for done in range(MOST_ROUNDS):
             if not self._evaluate(policy, v):
                 break
-            better = self._swept(policy, v, min(4 << done, 8 + self.size // 16))
+            better = self._swept(policy, v, min(4 << done, 8 + self.size // 4), max(done - 4, 0) ** 2)
             if self.undiscounted:
                 better = np.where(self._ends(better), better, policy)
             if np.array_equal(better, policy):
@@ -66,8 +66,7 @@ class Guide:
         Each input is rounded once, and a sum of n products adds n roundings of at most 2^-53 of the sum of their sizes.
         The bound is eight times that, plus more than underflow can lose. An overflow fails the comparison.
         """
-        tops, bottom = unscaled(values)
-        v = np.array([_quotient(top, bottom) for top in tops])
+        v = np.fromiter(_quotients(*unscaled(values)), float, len(values))
         gain = self.rewards + self.gamma * (self.moves @ v) - v[self.owner]
         size = self.stakes + self.gamma * (self.moves @ np.abs(v)) + np.abs(v)[self.owner]
         error = self.roundings * (2.0**-50 * size + 2.0**-1060 * (1 + self.largest + np.abs(v).max()))
@@ -90,15 +89,19 @@ class Guide:
             v[: self.size] = factors.solve(rewards)
         return factors is not None and bool(np.isfinite(v).all())
 
-    def _swept(self, policy: Choices, v: Floats, sweeps: int) -> Choices:
-        """Improve the policy, looking further ahead with each sweep, since a sweep costs less than an evaluation."""
-        policy = policy.copy()
+    def _swept(self, policy: Choices, v: Floats, sweeps: int, patience: int) -> Choices:
+        """Improve the policy, looking further ahead with each sweep, since a sweep costs less than an evaluation.
+
+        After a gain, up to `patience` sweeps may pass without one while the values spread.
+        """
+        policy, left = policy.copy(), 0
         floor = NOISE * (self.stakes + self.discount * (self.moves @ np.abs(v)))[policy]
         for _ in range(sweeps):
             q = self.rewards + self.discount * (self.moves @ v)
             best = np.maximum.reduceat(q, self.first)
             gains = best - q[policy] > floor + NOISE * np.abs(best)
-            if not gains.any():
+            left = patience if gains.any() else left - 1
+            if left < 0:
                 break
             chosen = np.flatnonzero(q == np.where(gains, best, np.nan)[self.owner])
             policy[self.owner[chosen]] = chosen
@@ -117,9 +120,11 @@ def _floats(numbers: Sequence[Any]) -> Floats:
     return np.fromiter(map(float, numbers), float, len(numbers))
 
 
-def _quotient(top: Any, bottom: Any) -> float:
-    """Correctly rounded, and without the gcd of an exact division. Past the range of floats it is not a number."""
-    try:
-        return float(top) if bottom == 1 else int(top.p * bottom.q) / int(top.q * bottom.p)
-    except OverflowError:
-        return np.nan
+def _quotients(tops: Sequence[Any], bottom: Any) -> Iterator[float]:
+    """Correctly rounded, and without the gcd of an exact division. Past the range of floats, not a number."""
+    below, above = int(bottom.p), int(bottom.q)
+    for top in tops:
+        try:
+            yield int(top.p) * above / (int(top.q) * below)
+        except OverflowError:
+            yield np.nan
