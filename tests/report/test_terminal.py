@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from report_samples import FAILED, MODEL, SPELT, WORKING, awkward_report, claim, report
 
-from verify.claims.results import PathTable
+from verify.claims.results import PathTable, Side
 from verify.report.columns import clipped, width
 from verify.report.terminal import Style, as_text, listing_text
 
@@ -110,3 +110,24 @@ def test_clipped_text_fits(text, cells):
     short = clipped(text, cells)
     assert len(short) + short.count("状") == width(short) <= cells
     assert short == text or len(text) + text.count("状") > cells
+
+
+@pytest.mark.parametrize(
+    ("value", "about"),
+    [(f"-{10**40}/{3 * 10**40 + 1}", "-0.3333333333"), ("2/3" + "0" * 5000, "6.666666667e-5001")],
+    ids=["near", "tiny"],
+)
+def test_a_long_fraction_is_given_rounded_and_whole(value, about):
+    failed = replace(FAILED, working=replace(WORKING, left=Side("J", value)))
+    assert f" about {about}, exactly {value}\n" in as_text(report(failed), Style())
+
+
+def test_a_model_is_not_repeated_under_every_pass():
+    working = replace(WORKING, holds=True, model=MODEL)
+    text = as_text(report(claim("a", working=working), claim("b", working=working)), Style(verbose=True))
+    assert (text.count("on delay"), text.count("[policy]")) == (2, 1)
+
+
+def test_a_claim_that_was_not_reached_takes_one_line():
+    text = as_text(report(replace(claim("a", "undecided", message="it was not reached."), settled=False)), Style())
+    assert text == "draft  A draft\n  UNDECIDED  a  it was not reached.\n\n1 undecided\n"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -42,6 +43,12 @@ class Figure:
         except VerifyError:  # Past the limits of a model file. Its text is still shown.
             return None
         return Markup(diagram.render(file.law, file.start_states(), "svg").decode())
+
+    @property
+    def width(self) -> int:
+        """Of the diagram, in points. The page shrinks it only so far as it stays legible."""
+        found = re.search(r'width="(\d+)', self.svg or "")
+        return int(found[1]) if found else 0
 
 
 class Section:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from verify.claims.results import ClaimResult, Report, Status, TheoremResult
 from verify.formats.names import printable
@@ -45,8 +45,9 @@ class Style:
 def as_text(report: Report, style: Style) -> str:
     lines = [line for theorem in report.theorems for line in (*_verdicts(theorem, style), "")]
     for theorem, claim in troubles(report):
-        heading, *rest = failure(theorem, claim, style.searched)
-        lines += [style.paint(heading, _COLOURS[claim.status]), *rest, ""]
+        if claim.settled:  # There is nothing to add about one that an interrupted run did not reach.
+            heading, *rest = failure(theorem, claim, style.searched)
+            lines += [style.paint(heading, _COLOURS[claim.status]), *rest, ""]
     lines += map(printable, report.notes)
     lines.append(style.paint(summary(report), "1;32" if report.ok else _COLOURS["fail"]))
     return "\n".join(lines) + "\n"
@@ -82,6 +83,7 @@ def _verdicts(theorem: TheoremResult, style: Style) -> Iterator[str]:
     id_width = max((w for w in map(width, ids) if w <= WIDEST_ID), default=0)
     status_width = max((len(claim.status) for claim in theorem.claims), default=0)
     footnotes: dict[str, int] = {}
+    models_shown: set[str | None] = set()
     for claim, id in zip(theorem.claims, ids):
         whole, is_trouble = printable(headline(claim)), claim.status in TROUBLE
         brief = whole if claim.status == "cited" or claim.message else _shortened(whole)
@@ -91,7 +93,10 @@ def _verdicts(theorem: TheoremResult, style: Style) -> Iterator[str]:
         elif style.verbose or style.searched:
             below = clauses(whole) * (brief != whole)
             if claim.working and (style.verbose or not claim.working.holds):
-                below += explanation(claim, style.searched)
+                is_repeat = claim.working.holds and claim.working.model in models_shown
+                models_shown.add(claim.working.model)
+                working = replace(claim.working, model=None) if is_repeat else claim.working
+                below += explanation(replace(claim, working=working), style.searched)
         elif brief != whole:
             brief += f" [{footnotes.setdefault(whole, len(footnotes) + 1)}]"
         status = (claim.status.upper() if is_trouble else claim.status).ljust(status_width)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 
 from verify.claims.results import ClaimResult, Report, Status, TheoremResult, Working
 from verify.formats.names import printable
@@ -10,6 +12,7 @@ from verify.formats.names import printable
 TROUBLE: tuple[Status, ...] = ("fail", "error", "undecided")
 """The statuses that keep a run from passing, worst first."""
 RELATIONS = {"==": "=", "!=": "≠", "<": "<", "<=": "≤", ">": ">", ">=": "≥"}
+LONGEST_PLAIN = 24
 _COUNTED: dict[Status, str] = {
     "fail": "failed",
     "error": "raised an error",
@@ -47,6 +50,14 @@ def setting(working: Working) -> str:
     """Where a comparison was made: `on delay, at x = 1/2, gamma = 1/2, for t = 1`."""
     point = ", ".join(f"{name} = {value}" for name, value in working.point.items())
     return f"on {working.instance}" + f", at {point}" * bool(point) + f", for {working.place}" * bool(working.place)
+
+
+def with_decimal(value: str) -> str:
+    """A fraction too long to take in gets its rounded value in front."""
+    if len(value) <= LONGEST_PLAIN or not re.fullmatch(r"-?[0-9]+/[1-9][0-9]*", value):
+        return value
+    rounded = Context(prec=10, Emax=MAX_EMAX, Emin=MIN_EMIN).divide(*map(Decimal, value.split("/")))
+    return f"about {rounded:g}, exactly {value}"
 
 
 def paragraph(text: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from verify.claims.results import ClaimResult, TheoremResult, Working
 from verify.formats.names import printable
 from verify.report.columns import aligned
-from verify.report.words import clauses, setting
+from verify.report.words import clauses, setting, with_decimal
 
 SMALL_MODEL = 24
 """The most lines of a model that is shown unasked."""
@@ -39,7 +39,7 @@ def indented(lines: Iterable[str], by: int = 2) -> list[str]:
 
 def _comparison(working: Working, any_model: bool) -> Iterator[str]:
     yield setting(working)
-    yield from indented(aligned((side.label, side.value) for side in (working.left, working.right)))
+    yield from indented(aligned((side.label, with_decimal(side.value)) for side in (working.left, working.right)))
     if working.relation != "==":
         yield f"  claimed: {working.left.label} {working.relation} {working.right.label}"
     for table in working.tables:
