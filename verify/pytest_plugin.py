@@ -1,6 +1,7 @@
 """`pytest --theorems PATH`: one test for each claim, beside a project's own tests.
 
-pytest loads this module in every run. Without the option it imports nothing more and registers nothing.
+pytest loads this module in every run. Without the option it imports nothing more and registers nothing. It is
+installed as the top-level module `pytest_mdp_verify`, so that loading it does not import `verify`.
 """
 
 from __future__ import annotations

@@ -65,4 +65,10 @@ def test_a_target_that_checks_nothing_is_a_usage_error(run_pytest, target, words
 def test_without_the_option_nothing_is_collected_or_imported(run_pytest):
     done = run_pytest("-s")
     assert "collected 1 item" in done.stdout
-    assert "loaded: ['verify', 'verify.pytest_plugin']" in done.stdout
+    assert "loaded: []" in done.stdout
+
+
+def test_a_project_may_have_its_own_module_named_verify(run_pytest, tmp_path):
+    (tmp_path / "verify.py").write_text("mine = True")
+    (tmp_path / "test_mine.py").write_text("import verify\ndef test_mine():\n    assert verify.mine\n")
+    assert "2 passed" in run_pytest().stdout
