@@ -15,7 +15,12 @@ from verify.exact.scaled import unscaled
 from verify.exact.symbolic import TooLarge, allowance
 
 x, y, z = sympy.symbols("x y z")
-LARGE = integer_system.DENSE_UP_TO + 20
+LARGE = 200
+
+
+@pytest.fixture(autouse=True)
+def methods_for_large_systems(monkeypatch):
+    monkeypatch.setattr(integer_system, "DENSE_WORK", 0)
 
 
 def solves(weights, b, v):
@@ -133,6 +138,14 @@ def test_large_systems_are_exact_however_floats_fare(gamma, denominator):
     weights = chain(rng, LARGE, gamma, denominator)
     b = [fmpq(rng.randint(-9, 9), rng.randint(1, 4)) for _ in weights]
     assert solves(weights, b, Resolvent(weights).solve(b))
+
+
+def test_a_long_right_side_on_a_small_system():
+    rng = random.Random(5)
+    weights, b = chain(rng, 20, fmpq(-1, 2)), [fmpq(rng.getrandbits(5000), 3**3000) for _ in range(20)]
+    assert solves(weights, b, Resolvent(weights).solve(b))
+    with pytest.raises(Singular):
+        Resolvent(chain(rng, 20, ONE)).solve(b)
 
 
 def test_a_solution_may_be_the_next_right_side():

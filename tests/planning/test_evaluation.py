@@ -129,6 +129,15 @@ def test_a_large_gradient_matches_a_dense_difference_quotient():
     assert (m.J, m.gradient[chance[state]]) == (middle, 4 * (high - middle) * (middle - low) / (high - low))
 
 
+def test_a_pole_that_cancels_is_still_a_condition():
+    """Knuth and Yao's die, paid for a one."""
+    tosses = {0: (1, 2), 1: (3, 4), 2: (5, 6), 3: (1, "one"), 4: ("end", "end"), 5: ("end", "end"), 6: (2, "end")}
+    rows = [(s, "toss", t, 0, p) for s, pair in tosses.items() for t, p in zip(pair, (x, 1 - x))]
+    m = process([*rows, ("one", "pay", "end", 1, 1)], {}, 1, 0)
+    assert cancel(m.J - x**2 / (1 + x)) == 0
+    assert (sympy.Lt(x, 1) in m.conditions, m.at({x: 1}).J) == (True, 0)
+
+
 def trap(reward):
     return [("s", "stay", "pit", 1, 1), ("s", "stop", "end", 0, 1), ("pit", "wait", "pit", reward, 1)]
 

@@ -171,6 +171,18 @@ def test_values_below_the_smallest_double_still_choose_the_action():
     assert set(solution.greedy.values()) == {frozenset({"on"})}
 
 
+def test_a_river_is_swum_upstream_from_where_that_pays():
+    size, gamma = 600, Fraction(995, 1000)
+    rows = [(s, "drift", max(s - 1, 0), Fraction(int(s == 0), 200), 1) for s in range(size)]
+    strokes = {1: Fraction(35, 100), 0: Fraction(60, 100), -1: Fraction(5, 100)}
+    rows += [
+        (s, "swim", min(max(s + d, 0), size - 1), s // (size - 1), p) for s in range(size) for d, p in strokes.items()
+    ]
+    solution = solved(rows, gamma, ())
+    assert meets_bellman_equation(rows, gamma, (), solution.values)
+    assert (solution.policy[0], solution.policy[size - 1]) == ("drift", "swim")
+
+
 @pytest.mark.usefixtures("either_route")
 def test_an_expected_length_of_two_to_the_two_hundred():
     """A run of n heads takes 2^(n + 1) - 2 tosses of the fair coin, and longer with the other."""

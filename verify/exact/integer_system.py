@@ -20,8 +20,10 @@ if TYPE_CHECKING:
 
 Fractions: TypeAlias = tuple[list[fmpz], fmpz]
 """Numerators, and their positive denominator."""
-DENSE_UP_TO = 200
-"""Unknowns. Up to here a dense solve takes a small part of the time of importing SciPy."""
+ALWAYS_DENSE, INVERTED_UP_TO = 16, 40
+"""Unknowns."""
+DENSE_WORK = 10**8
+"""Entries of A times bits of the answer. Up to here a dense solve takes a small part of the time of importing SciPy."""
 SPARSE_UPDATES = 12
 """For each unknown. Elimination works on numbers as long as the answer, so it pays only for a narrow band."""
 MOST_SPLITS = 3
@@ -41,7 +43,12 @@ class IntegerSystem:
 
     def solve(self, b: Sequence[fmpz]) -> Fractions:
         """Raises ZeroDivisionError if A is singular."""
-        if len(self.rows) > DENSE_UP_TO:
+        size, length = len(b), max(map(fmpz.bit_length, b))
+        if size <= INVERTED_UP_TO and length > 256 and length > size * self._bits // 8:
+            # Against so long a b the inverse is cheap, and with it nothing long has to be cancelled.
+            adjugate, determinant = self._inverse
+            return (adjugate * fmpz_mat(size, 1, list(b))).entries(), determinant
+        if size > ALWAYS_DENSE and size**2 * (self._bits + length) > DENSE_WORK:
             if found := self._lifting.solve(b, self.denominator):
                 self.denominator = found[1]
                 return found
@@ -49,9 +56,14 @@ class IntegerSystem:
                 return _positive(self._elimination.solve(b), self._elimination.determinant)
             if self.splits and (found := self._split(b)):
                 return found
-        solution: Any = self._dense.solve(fmpz_mat(len(b), 1, list(b)))
+        solution: Any = self._dense.solve(fmpz_mat(size, 1, list(b)))
         tops, bottom = solution.numer_denom()
         return tops.entries(), bottom
+
+    @cached_property
+    def _bits(self) -> int:
+        """About the length of the determinant."""
+        return sum(max(map(fmpz.bit_length, row.values())) for row in self.rows)
 
     @cached_property
     def _dense(self) -> fmpz_mat:
@@ -60,6 +72,12 @@ class IntegerSystem:
             for j, x in row.items():
                 matrix[i, j] = x
         return matrix
+
+    @cached_property
+    def _inverse(self) -> tuple[fmpz_mat, fmpz]:
+        inverse: Any = self._dense.inv()
+        tops, bottom = inverse.numer_denom()
+        return tops, bottom
 
     @cached_property
     def _lifting(self) -> Lifting:

@@ -35,7 +35,9 @@ class PolynomialSystem:
 
     def __init__(self, ring: Ring, matrix: Sequence[Mapping[int, fmpq_mpoly]]) -> None:
         self.ring, self.matrix = ring, matrix
-        self._factors: tuple[Packing, Elimination, Number] | None = None
+        self._factors: dict[Packing, Elimination] = {}
+        self._determinant: Number = ZERO
+        """Known from the first factorisation on, and the same in each."""
 
     def solve(self, b: Sequence[Number]) -> tuple[list[Number], Number]:
         """The numerators of x and their denominator."""
@@ -48,8 +50,7 @@ class PolynomialSystem:
             tops = self._solved(polynomials)
         else:
             tops = _by_monomial(ring, polynomials, self.ring, self._solved)
-        assert self._factors
-        return tops, self._factors[2] * _number(ring, below)
+        return tops, self._determinant * _number(ring, below)
 
     @cached_property
     def _adjugate(self) -> list[tuple[Number, ...]]:
@@ -65,19 +66,17 @@ class PolynomialSystem:
 
         rows = [{j: packing.packed(x) for j, x in row.items()} for row in self.matrix]
         factors = Elimination(rows, packing.packed(self.ring.one), watch)
-        determinant = _number(self.ring, packing.unpacked(factors.determinant))
-        if not determinant:
+        self._determinant = _number(self.ring, packing.unpacked(factors.determinant))
+        if not self._determinant:
             raise ZeroDivisionError
-        self._factors = packing, factors, determinant
+        self._factors = {packing: factors}
         return factors
 
     def _solved(self, b: Sequence[fmpq_mpoly]) -> list[Number]:
         """The solution times the determinant, for integer polynomials in the generators of A."""
         needed = packing_for(self.matrix, b)
-        if not (self._factors and self._factors[0].holds(needed)):
-            self._factorised(needed)
-        assert self._factors
-        packing, factors, _ = self._factors
+        packing = next((kept for kept in self._factors if kept.holds(needed)), needed)
+        factors = self._factors.get(packing) or self._factorised(packing)
         return [_number(self.ring, packing.unpacked(x)) for x in factors.solve(list(map(packing.packed, b)))]
 
 
