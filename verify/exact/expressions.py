@@ -30,6 +30,8 @@ def read(value: Any, at: Point) -> Number:
             return _substituted(value, at)
         if isinstance(value, sympy.Expr):
             return _Reader(at).read(value)
+        if hasattr(value, "_sympy_"):
+            return read(value._sympy_(), at)
     except ZeroDivisionError:
         shown = to_sympy(value) if isinstance(value, Symbolic) else value
         place = ", ".join(f"{s} = {text(at[s])}" for s in sorted(shown.free_symbols & at.keys(), key=str))
