@@ -106,6 +106,10 @@ class Table(Mapping[Any, sympy.Expr]):
     def __call__(self, *arguments: Any) -> sympy.Expr:
         if not arguments or not all(isinstance(argument, Hashable) for argument in arguments):
             raise InputError(f"call the table {self.name} on states or actions, as in {self.name}(S[t]).")
+        if not any(isinstance(argument, sympy.Expr) for argument in arguments):
+            if (key := arguments if arguments[1:] else arguments[0]) not in self:
+                raise InputError(f"the table {self.name} has no entry for {key!r}.")
+            return self[key]
         parts = (part if isinstance(part, sympy.Expr) else Held(str(part), part) for part in arguments)
         return Lookup(self._held, *parts)
 

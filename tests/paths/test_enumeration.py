@@ -122,6 +122,12 @@ def test_irrational_numbers_compare_exactly_and_symbols_are_not_guessed():
             symbolic.expect(branching)
 
 
+def test_a_python_estimator_may_call_a_table_and_its_numbers_may_be_reused():
+    m, V = process([("s", "a", "end", sqrt(2), 1), ("s", "b", "end", 0, 1)]), table({"s": x})
+    assert m.expect(lambda path: path.rewards[0] - V(path.states[0])) == (sqrt(2) - 1) / 2
+    assert table({"s": m.shortest_trajectories(1)[0].rewards[0]})["s"] == sqrt(2)
+
+
 @pytest.mark.parametrize("value", [0.5, None, sympy.Float(1), {x: 0.5}])
 def test_a_python_estimator_must_return_exact_numbers(value):
     with pytest.raises(InputError, match=r"float|returned None"):

@@ -1,13 +1,14 @@
 """Means and variances whose values are known from elsewhere."""
 
 from fractions import Fraction as F
+from itertools import product
 
 import pytest
 import sympy
 from path_oracle import bandit, loop, over, process, x, y
 from sympy import Abs, Max, Min, Piecewise, Product, Rational, Sum, Symbol, oo, sqrt
 
-from verify import MDP, InputError, Policy, Undecided
+from verify import MDP, InputError, Policy, Process, Undecided
 from verify.notation import A, G, R, S, T, gamma, k, l, n, psi, t, table
 
 lam = Symbol("lam")
@@ -165,6 +166,33 @@ def test_a_symbolic_variance_states_where_it_converges():
 
 def test_a_series_that_diverges_for_all_values_is_not_given_impossible_conditions():
     assert loop(at={}).expect(over(t, (2 / x) ** t)) == oo
+
+
+def test_two_series_that_never_converge_together_do_not_give_a_formula():
+    m = MDP([("s", "a", "s", 1, 1)], gamma=1, start="s").under({})
+    growth = Symbol("growth", positive=True)
+    assert m.expect(over(t, growth**t * R[t + 1] + growth**-t)) == oo
+    assert m.expect(over(t, growth**t + growth**-t * R[t + 1])) == oo
+
+
+def test_the_gradient_identity_holds_on_the_generic_mdp_without_the_value_function(monkeypatch):
+    rows = []
+    for s, a in product(range(3), "ab"):
+        masses = sympy.symbols(f"p{s}{a}0:3")
+        rows += [(s, a, to, Symbol(f"r{s}{a}{to}"), p) for to, p in enumerate([*masses, 1 - sum(masses)])]
+    chances = sympy.symbols("x0:3")
+    m = MDP(rows, gamma=gamma, start=0, terminal={3}).under({s: {"a": p, "b": 1 - p} for s, p in enumerate(chances)})
+    before = m.conditions
+    with monkeypatch.context() as patch:
+        patch.delattr(Process, "_evaluation")
+        mean = m.expect(REINFORCE)
+    assert m.conditions == before
+    assert all(mean.exact(p) == m.gradient.exact(p) for p in chances)
+
+
+def test_a_time_that_is_too_far_off_is_refused():
+    with pytest.raises(Undecided, match="50,000 steps apart"):
+        loop().expect(R[10**9])
 
 
 def test_a_pole_that_cancels_keeps_its_condition():

@@ -43,7 +43,9 @@ def converges(weight: Weight, part: list[int], graph: Graph, chain: Chain) -> st
         if base == chain.gamma and not strict:
             signs.require(1 - base, ">")
         elif base != chain.gamma and not _is_probability(base):
-            ledger.assume(sympy.Rel(abs(to_sympy(base)), 1, "<=" if strict else "<", evaluate=False))
+            ledger.assume(
+                sympy.Rel(sympy.Abs(to_sympy(base), evaluate=False), 1, "<=" if strict else "<", evaluate=False)
+            )
         strict = True
     return "no row of |W| sums to more than 1, and some row sums to less"
 
@@ -53,10 +55,17 @@ def _is_probability(value: Number) -> bool:
 
 
 def _may_be_small(base: Number, chain: Chain) -> bool:
-    """Whether |base| <= 1 is known, or can be assumed without contradicting what the process assumes."""
+    """Whether |base| <= 1 is known, or can be assumed without contradicting what is assumed already."""
     if base == chain.gamma:
         return True
-    return (to_sympy(base).is_Symbol and chain.symbols.isdisjoint(symbols_of([base]))) or _is_probability(base)
+    symbol = to_sympy(base)
+    if not symbol.is_Symbol:
+        return _is_probability(base)
+    # Neither symbol != 0 nor an earlier |symbol| <= 1 stands in the way.
+    bounds = (
+        rule for rule in ledger.assumed() if not isinstance(rule, sympy.Ne) and sympy.Abs(symbol) not in rule.args
+    )
+    return not any(symbol in rule.free_symbols for rule in bounds) or _is_probability(base)
 
 
 def _leaks(weight: Weight, part: list[int], graph: Graph) -> bool | None:

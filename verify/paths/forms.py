@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
-from itertools import product
+from itertools import permutations, product
 from math import inf
 from typing import NamedTuple
 
@@ -97,8 +97,9 @@ def aligned(term: Term) -> Term:
         if not cost:
             return term
         best, patience = min(best, cost), PATIENCE if cost < best else patience - 1
-        for v, w, (own, other) in product(term.indices, (*term.indices, END), ((1, 1), (1, -1), (-1, 1))):
-            moved = _moved(term, v, Form({v: own, w: other})) if v != w else term
+        pairs = {pair for form, _ in _misfits(term) for pair in permutations(form.variables, 2) if pair[0] != END}
+        for (v, w), (own, other) in product(sorted(pairs), ((1, 1), (1, -1), (-1, 1))):
+            moved = _moved(term, v, Form({v: own, w: other}))
             forms = tuple(frozenset(form.items()) for form in (*moved.limits, *moved.moments()))
             if forms not in seen:
                 seen.add(forms)
@@ -112,8 +113,14 @@ def _moved(term: Term, variable: int, image: Form) -> Term:
 
 
 def _misfit(term: Term) -> int:
-    def excess(form: Form, negatives: int) -> int:
-        slopes = [form[v] for v in form.variables]
-        return max(sum(c for c in slopes if c > 0) - 1, 0) + max(-sum(c for c in slopes if c < 0) - negatives, 0)
+    return sum(cost for _, cost in _misfits(term))
 
-    return 100 * sum(excess(time, 0) for time in term.moments()) + sum(excess(limit, 1) for limit in term.limits)
+
+def _misfits(term: Term) -> Iterator[tuple[Form, int]]:
+    """A time may add one index, and a limit may also subtract one. Times are mended first."""
+    for forms, negatives, weight in ((term.moments(), 0, 100), (term.limits, 1, 1)):
+        for form in forms:
+            above = sum(c for v, c in form.items() if c > 0 and v != UNIT)
+            below = -sum(c for v, c in form.items() if c < 0 and v != UNIT)
+            if excess := max(above - 1, 0) + max(below - negatives, 0):
+                yield form, weight * excess

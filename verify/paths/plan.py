@@ -25,6 +25,7 @@ Reads: TypeAlias = tuple[tuple[Form, Node], ...]
 
 MOST_CHOICES = 300_000
 """Of points that fall together, over the whole graph."""
+FARTHEST = 50_000
 _ALIVE, _ENDED, _BEFORE_START = Node("alive"), Node("ended"), Node("R", (constant(0),))
 _T = Form({END: 1})
 
@@ -111,6 +112,8 @@ class Plan:
             tuple(sorted((step(function), time[UNIT]) for time, function in late)),
         )
         constants = tuple(sorted(term.constants, key=lambda part: part.op not in CONDITIONS))
+        if any(FARTHEST < abs(gap) < inf for row in draft.bounds for gap in row):
+            raise Unsupported(f"times more than {FARTHEST:,} steps apart have no closed form here")
         powers, remainder = settled(draft, tuple(pair for pair in added(fixed) if pair[1] > 0))
         return Root(term.sign, constants, powers, self._node(remainder))
 
