@@ -2,16 +2,18 @@
 
 Let phi be any function of the state that is 0 at the ends, and add gamma phi(s') - phi(s) to each reward. For
 gamma < 1, every policy's values fall by phi and its advantages stay the same. So the optimal values fall by phi too,
-and every state keeps its set of greedy actions.
+and every state keeps its set of greedy actions. At gamma = 1 the shift fails for an episode that never ends.
 
 Source: Ng, Harada and Russell (1999), Policy invariance under reward transformations: theory and application to reward
 shaping.
 """
 
-from verify import Process, Proposition, Theorem, all_of, at_most, discounted, equal, no_horizon, numeric, shaped
+from verify import MDP, Process, Proposition, Theorem, all_of, at_most, discounted, equal, no_horizon, numeric, shaped
 from verify.notation import Table
 
-theorem = Theorem("Potential-based reward shaping", given=[discounted, no_horizon])
+idle = MDP([("s", "stay", "s", 0, 1)], gamma=1, start="s")
+
+theorem = Theorem("Potential-based reward shaping", given=[discounted, no_horizon], instances=[idle])
 
 
 def with_potential(m: Process, phi: Table) -> Process:
@@ -27,6 +29,9 @@ def stays_optimal(m: Process, changed: Process) -> Proposition:
 def values_fall_by_the_potential(m: Process) -> Proposition:
     phi = m.any_function("phi", ends=0)
     return equal(with_potential(m, phi).values, m.values - phi)
+
+
+theorem.refuted("variant: at gamma = 1, without an end", without=[discounted])(values_fall_by_the_potential)
 
 
 @theorem.claim("1: advantages stay the same")

@@ -9,7 +9,7 @@ For small step sizes, some weights grow without bound if M has an eigenvalue wit
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from typing import Any
 
@@ -95,8 +95,12 @@ def linear_td(
     return LinearTD(m, features, target)
 
 
+def _is_row(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, Mapping | Set | str)
+
+
 def _read(law: Law, features: Mapping[Any, Sequence[Any]]) -> list[list[Number]]:
-    if not isinstance(features, Mapping) or any(isinstance(row, Mapping | str) for row in features.values()):
+    if not isinstance(features, Mapping) or not all(map(_is_row, features.values())):
         raise InputError("features map each state to a list of numbers.")
     rows = {law.index(state): list(map(number, row)) for state, row in features.items()}
     for s, state in enumerate(law.states):

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from itertools import product
+from math import prod
 from typing import Any
 
 from verify.api.mdp import MDP
 from verify.api.policy import Policy
 from verify.api.process import Process
+from verify.errors import Undecided
 from verify.exact import ledger
 from verify.exact.numbers import number
 from verify.model.law import Name
 
 MOST_FREE_PROBABILITIES = 4
 """Values are rational functions of them, whose size grows exponentially with their number."""
+MOST_GREEDY_POLICIES = 10_000
 
 
 def second_policies(m: Process, free: bool = True) -> list[Policy]:
@@ -32,6 +35,9 @@ def second_policies(m: Process, free: bool = True) -> list[Policy]:
 def greedy_policies(mdp: MDP, v: Mapping[Any, Any]) -> Iterator[dict[Name, Name]]:
     """Every deterministic policy that is greedy for v, as `{state: action}`."""
     tied = {state: [a for a in mdp.actions(state) if a in best] for state, best in mdp.greedy(v).items()}
+    if prod(map(len, tied.values())) > MOST_GREEDY_POLICIES:
+        count = sum(len(row) > 1 for row in tied.values())
+        raise Undecided(f"ties in {count} states make over {MOST_GREEDY_POLICIES:,} greedy policies: too many to list.")
     return (dict(zip(tied, chosen)) for chosen in product(*tied.values()))
 
 

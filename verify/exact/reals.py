@@ -56,11 +56,15 @@ def bearing_on(symbols: Iterable[sympy.Symbol], conditions: Sequence[Boolean]) -
 def satisfies(point: Point, conditions: Iterable[Boolean]) -> bool:
     try:
         with ledger.recording(apart=True):
-            return all(truth(condition, point) for condition in conditions) and all(
-                not symbol.is_integer or (isinstance(value, fmpq) and value.q == 1) for symbol, value in point.items()
-            )
+            return all(truth(condition, point) for condition in conditions) and all(map(_may_be, point, point.values()))
     except VerifyError:
         return False
+
+
+def _may_be(symbol: sympy.Symbol, value: Number) -> bool:
+    """Whether the value is known to be all that the symbol says of itself, such as an integer or odd."""
+    facts = (item for item in symbol.assumptions0.items() if item[0] != "commutative")
+    return all(getattr(to_sympy(value), f"is_{word}") is wanted for word, wanted in facts)
 
 
 def plain_points(symbols: Iterable[sympy.Symbol], conditions: Sequence[Boolean], tries: int = 40) -> Iterator[Point]:
@@ -85,12 +89,9 @@ def find_point(conditions: Sequence[Boolean], symbols: Iterable[sympy.Symbol] = 
         return point
     spend(QUESTION_COST)
     required = [*declared(symbols), *conditions]
-    with ledger.recording() as inner:
+    with ledger.withheld():
         question = _Question()
-        try:
-            question.facts += list(map(question.formula, required))
-        finally:
-            inner.conditions.clear()
+        question.facts += list(map(question.formula, required))
     answer = question.ask()
     if answer == "unsat":
         return None
@@ -146,6 +147,7 @@ class _Question:
             if has_cases(node):
                 return signs.RELATIONS[node.rel_op](self.term(node.lhs), self.term(node.rhs))
             top, bottom = self.fraction(number(node.lhs) - number(node.rhs))
+            self.facts.append(bottom != 0)
             return signs.RELATIONS[node.rel_op](top if node.rel_op in ("==", "!=") else top * bottom, 0)
         for kind, build in ((sympy.And, self.z3.And), (sympy.Or, self.z3.Or), (sympy.Not, self.z3.Not)):
             if isinstance(node, kind):
@@ -189,6 +191,7 @@ class _Question:
         return result
 
     def divided(self, top: Any, bottom: Any) -> Any:
+        """Any number where the bottom is 0. Ruling those points out would also drop them from a case not taken."""
         return top if self.z3.is_rational_value(bottom) else top / bottom
 
     def fraction(self, value: Number) -> tuple[Any, Any]:
@@ -196,10 +199,11 @@ class _Question:
             return self.rational(value), self.rational(fmpq(1))
         if value.bottom.is_one():
             return self.polynomial(value.ring, value.top), self.rational(fmpq(1))
-        bottom = self.polynomial(value.ring, value.bottom)
         self.is_linear = False
-        self.facts.append(bottom != 0)
-        return self.polynomial(value.ring, value.top), bottom
+        if value.symbols and any(i in value.ring.relations for i in value.used):
+            top, bottom = _without_false_poles(value)
+            return self.fraction(top)[0], self.fraction(bottom)[0]
+        return self.polynomial(value.ring, value.top), self.polynomial(value.ring, value.bottom)
 
     def rational(self, value: fmpq) -> Any:
         return self.z3.RealVal(str(value), self.context)
@@ -251,16 +255,45 @@ class _Question:
         return number(rational.limit_denominator(10**digits) if digits else rational)
 
 
+def _without_false_poles(value: Symbolic) -> tuple[Number, Number]:
+    """The normal form of 1/(x - sqrt(2)) is over x**2 - 2, which is also 0 where the number is well defined."""
+    top, bottom = map(number, sympy.fraction(sympy.cancel(to_sympy(value), extension=True)))
+    if top != value * bottom or any(isinstance(part, Symbolic) and not part.bottom.is_one() for part in (top, bottom)):
+        raise Undecided("a quotient with radicals cannot be put to z3. Give its symbols values.")
+    return top, bottom
+
+
 def with_cases(node: sympy.Basic, at: Point) -> sympy.Basic:
     """A formula whose cases depend on symbols, with its other parts in normal form and each divisor recorded."""
     if isinstance(node, sympy.Expr) and not (has_cases(node) and node.free_symbols - at.keys()):
         return to_sympy(number(node, at))
     if not node.args:
         return node
+    if isinstance(node, sympy.Piecewise):
+        return sympy.Piecewise(*_guarded(node, at), evaluate=False)
     parts = [with_cases(part, at) for part in node.args]
     if node.is_Pow and parts[1].is_negative:
         ledger.assume(sympy.Ne(parts[0], 0, evaluate=False))
     return node.func(*parts, evaluate=False) if isinstance(node, sympy.Expr) else node.func(*parts)
+
+
+def _guarded(node: sympy.Piecewise, at: Point) -> Iterator[tuple[sympy.Basic, Boolean]]:
+    """Its cases. A divisor matters only where its case is taken."""
+    passed: list[Boolean] = []
+    for value, condition in node.args:
+        test = with_cases(condition, at)
+        if test is sympy.false:
+            continue
+        with ledger.withheld() as needed:
+            result = with_cases(value, at)
+        taken = sympy.And(*passed, test)
+        for need in needed:
+            if find_point([taken, sympy.Not(need)]) is not None:
+                ledger.assume(sympy.Or(sympy.Not(taken), need))
+        yield result, test
+        if test is sympy.true:
+            return
+        passed.append(sympy.Not(test))
 
 
 def has_cases(node: sympy.Basic) -> bool:
