@@ -43,11 +43,13 @@ def converges(weight: Weight, part: list[int], graph: Graph, chain: Chain) -> st
         if base == chain.gamma and not strict:
             signs.require(1 - base, ">")
         elif base != chain.gamma and not _is_probability(base):
-            ledger.assume(
-                sympy.Rel(sympy.Abs(to_sympy(base), evaluate=False), 1, "<=" if strict else "<", evaluate=False)
-            )
+            ledger.assume(_small(to_sympy(base), "<=" if strict else "<"))
         strict = True
     return "no row of |W| sums to more than 1, and some row sums to less"
+
+
+def _small(symbol: sympy.Symbol, relation: str) -> sympy.Rel:
+    return sympy.Rel(sympy.Abs(symbol, evaluate=False), 1, relation, evaluate=False)
 
 
 def _is_probability(value: Number) -> bool:
@@ -61,10 +63,8 @@ def _may_be_small(base: Number, chain: Chain) -> bool:
     symbol = to_sympy(base)
     if not symbol.is_Symbol:
         return _is_probability(base)
-    # Neither symbol != 0 nor an earlier |symbol| <= 1 stands in the way.
-    bounds = (
-        rule for rule in ledger.assumed() if not isinstance(rule, sympy.Ne) and sympy.Abs(symbol) not in rule.args
-    )
+    harmless = _small(symbol, "<"), _small(symbol, "<=")
+    bounds = (rule for rule in ledger.assumed() if not isinstance(rule, sympy.Ne) and rule not in harmless)
     return not any(symbol in rule.free_symbols for rule in bounds) or _is_probability(base)
 
 
