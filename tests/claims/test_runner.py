@@ -103,6 +103,57 @@ def test_conditions_of_results_from_the_top_of_the_module_reach_the_scope(tmp_pa
     assert "0 < x < 1" in checked(tmp_path, body)["c"].scope
 
 
+def test_a_result_from_the_top_of_the_module_cannot_assume_the_instances_gamma_away(tmp_path):
+    body = """
+    V = MDP([("s", "a", "s", 1, 1)], gamma=gamma, start="s").under({}).J
+    Example("", loop.mdp.replace(gamma=1).under(loop.policy)).claim("c")(lambda m: unequal(gamma, 1))
+    Example("", loop).claim("d")(lambda m: equal(V * (1 - gamma), 1))
+    """
+    assert statuses(checked(tmp_path, body)) == {"c": "undecided", "d": "pass"}
+
+
+def test_paths_that_were_kept_from_earlier_still_count_as_cut_off(tmp_path):
+    body = """
+    from functools import cache
+    example, kept = Example("", loop), {}
+    @cache
+    def cached(m):
+        return list(m.trajectories(2))
+    def stored(m):
+        if m not in kept:
+            kept[m] = list(m.trajectories(2))
+        return kept[m]
+    for id in "ab":
+        example.claim(f"cached {id}")(lambda m: for_all(cached(m), lambda path: at_most(len(path), 2)))
+        example.claim(f"stored {id}")(lambda m: for_all(stored(m), lambda path: at_most(len(path), 2)))
+    """
+    scopes = [claim.scope for claim in checked(tmp_path, body, jobs=1).values()]
+    assert ["2 steps only, with mass not examined: 1/4" in scope for scope in scopes] == [True] * 4
+    body = """
+    PATHS = list(loop.trajectories(2))
+    Example("", loop).claim("c")(lambda m: for_all(PATHS, lambda path: at_most(len(path), 2)))
+    """
+    assert "1/4 at the top of the module" in checked(tmp_path, body)["c"].scope
+
+
+def test_a_point_that_python_code_rules_out_refutes_nothing(tmp_path):
+    """J = x / (1 - gamma x) is above x, except at gamma = 0."""
+    body = """
+    example = Example("", open_loop)
+    example.claim("hypothesis", given=[lambda m: m.gamma != 0])(lambda m: greater(m.J, x))
+    example.claim("relation", given=[lambda m: sympy.Ne(m.gamma, 0)])(lambda m: greater(m.J, x))
+    example.claim("branch")(lambda m: equal(m.J, x) if m.gamma == 0 else greater(m.J, x))
+    example.claim("false branch")(lambda m: equal(m.J, 5) if m.gamma == 0 else greater(m.J, x))
+    """
+    assert list(statuses(checked(tmp_path, body)).values()) == ["undecided", "pass", "undecided", "fail"]
+
+
+def test_a_false_claim_about_a_formula_shows_the_formulas_value(tmp_path):
+    working = checked(tmp_path, 'Example("", open_loop).claim("c")(lambda m: equal(m.J.diff(x), 1))')["c"].working
+    x, gamma = (Fraction(working.point[name]) for name in ("x", "gamma"))
+    assert working.left.value == str(1 / (1 - gamma * x) ** 2)
+
+
 def test_no_claim_can_stop_the_others(tmp_path):
     body = """
     import os, flint

@@ -86,6 +86,8 @@ def test_what_holds_only_with_full_support_is_not_proved(tmp_path, statement, gi
         ("equal(m.J, m.under(m.policy).J)", "discounted", "the claim uses policy"),
         ("equal(m.J, m.J + 0 * len([likelihood]))", "discounted", "the claim uses likelihood"),
         ("equal((y**2 - 1) / (y - 1) * m.J, (y + 1) * m.J)", "discounted", "more conditions"),
+        ("equal(m.expect(Product(gamma, EPISODE) * psi[0]) * 0, 0)", "terminates", "the claim uses Product"),
+        ("equal(m.expect(Product(gamma, EPISODE), episodes=2) * 0, 0)", "terminates", "the claim uses Product"),
         ("equal(m.J, m.expect(G[0]))", "discounted, numeric", "it misses numeric"),
     ],
 )

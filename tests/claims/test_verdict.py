@@ -39,6 +39,20 @@ HOLDS = [
     "implies(equal(y**2, 2), less(y, '3/2'))",
     "for_all([[], [1]], lambda group: for_all(group, lambda n: equal(n, 1)))",
     "equal(1, 1) & equal(2, 2)",
+    "equal({Fraction(1, 2), ('s', Fraction(1, 3))}, {Rational(1, 2), ('s', Rational(1, 3))})",
+    "equal(sympy.Matrix([[1, 2], [3, 4]]), [[1, 2], [3, 4]])",
+    "equal(sympy.Matrix([1, 2]), range(1, 3))",
+    "equal(m.values.keys(), {'s', 'end'})",
+    "unequal([1, y**2], [2, -1])",
+    "unequal('a', 'b')",
+    "unequal('1/2', '1/3')",
+    "unequal('a b', 'b a')",
+    "at_least(sympy.Piecewise((1 / y, y > 0), (0, True)), 0)",
+    "greater(1 / (y - sqrt(2)) ** 2, 0)",
+    "greater(m.any_policy()['s']['stay'], 0)",
+    "implies(greater(1 / y, 0), greater(y, 0))",
+    "implies(greater(Abs(1 / y), -1), unequal(y, 0))",
+    "implies(unequal([y, 0], 0), unequal(y, 0))",
 ]
 FAILS = [
     "equal(m.J, Rational(2, 3) + Rational(1, 10**400))",
@@ -74,6 +88,15 @@ FAILS = [
     "equal(1, 1) & equal(2, 3)",
     "all_of(*[for_all([0], lambda _: equal(n, 2)) for n in (1, 2)])",
     "all_of(at_least(oo, oo), equal(1, 2))",
+    "equal(sympy.Matrix(2, 3, range(6)), sympy.Matrix(3, 2, range(6)))",
+    "unequal([1, y], [1, 2])",
+    "unequal(sympy.Piecewise((1 / y, sympy.Ne(y, 0)), (0, True)), 0)",
+    "all_of(finite(1 / y), unequal(y, 0))",
+    "all_of(implies(greater(1 / y, 0), equal(1, 1)), unequal(y, 0))",
+    "implies(unequal([y, 0], 0), less(y, 0))",
+    "less(Symbol('p', prime=True), 3)",
+    "(d := __import__('collections').Counter(s=1), equal(d, {'s': 2}), d.update(s=1))[1]",
+    "(d := {'s': 1, 'end': 0}, v := m.values - d, d.update(m.values), equal(v, 0))[-1]",
 ]
 ERRORS = [
     "True",
@@ -105,6 +128,16 @@ ERRORS = [
     "for_all([1], lambda n: n == 1)",
     "Proposition()",
     "1 / 0",
+    "unequal('1/2', '0.5')",
+    "at_least(Symbol('z', imaginary=True) ** 2, 0)",
+    "at_least(Symbol('z', complex=True) ** 2, 0)",
+    "equal((a := Symbol('a', commutative=False)) * (b := Symbol('b', commutative=False)), b * a)",
+    "equal(m.J, 1 / (2 - Symbol('gamma', positive=True)))",
+    "equal(m.J, Symbol('x', real=True) + Rational(1, 6))",
+    "equal(m.values / m.values, 1)",
+    "for_all(paths := m.trajectories(2), lambda p: equal(1, 1)) & for_all(paths, lambda p: equal(1, 2))",
+    "equal(len(list(paths := m.trajectories(2))), 2) & for_all(paths, lambda p: equal(1, 2))",
+    "for_all(pairs := zip('ab', 'cd'), lambda p: equal(1, 1)) & for_all(pairs, lambda p: equal(1, 2))",
     "__import__('sys').exit(0)",
 ]
 UNDECIDED = [
@@ -112,6 +145,7 @@ UNDECIDED = [
     "equal(m.J, x / (1 - gamma * x))",
     "at_least(sympy.exp(y), 1 + y)",
     "equal(open_loop.J, '2/3')",
+    "unequal((0, 1), (0, 2))",
 ]
 EMPTY = [
     "all_of()",
@@ -142,6 +176,37 @@ def test_a_proposition_has_the_outcome_that_the_rules_give_it(text, outcome):
     assert finding(text).outcome == outcome
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "unequal(Symbol('p', prime=True), 1)",
+        "unequal(Symbol('p', even=True), 1)",
+        "unequal(Symbol('q', rational=True) ** 2, 2)",
+        "equal(Symbol('z', zero=True), 0)",
+    ],
+)
+def test_a_counterexample_is_all_that_its_symbols_declare(text):
+    assert finding(text).outcome in ("holds", "undecided")
+
+
+def test_no_point_is_lost_to_a_rationalised_denominator():
+    """The two sides meet at y = -sqrt(2), where y**2 - 2 is 0."""
+    assert finding("unequal(1 / (y - sqrt(2)), -1 / (2 * sqrt(2)))").outcome in ("fails", "undecided")
+
+
+def test_a_long_chain_of_vector_operations_stays_shallow():
+    v = NAMES["loop"].values
+    for _ in range(2000):
+        v = (v + v) / 2
+    assert (str(v["s"]), len(v.source.label) < 100) == ("2/3", True)
+
+
+def test_a_path_has_no_gradient_where_the_model_uses_the_parameter():
+    m = eval("MDP(ROWS, gamma=x, start='s', terminal={'end'}).under(Policy(COIN))", NAMES)
+    with pytest.raises(NAMES["InputError"], match="depends on the policy's parameter"):
+        _ = NAMES["likelihood"](m, next(m.trajectories(1))).gradient
+
+
 def test_a_symbolic_instance_supplies_its_conditions():
     assert finding("equal(m.gradient[x], 1 / (1 - gamma * x) ** 2)", "open_loop").outcome == "holds"
     assert finding("at_least(m.J, x)", "open_loop").outcome == "holds"
@@ -159,6 +224,11 @@ def test_a_counterexample_meets_the_conditions():
 def test_a_divisor_is_recorded_though_it_cancels():
     assert [str(c) for c in finding("equal((y**2 - 1) / (y - 1), y + 1)").conditions] == ["Ne(y, 1)"]
     assert [str(c) for c in finding("at_most(Abs(y) / y, 1)").conditions] == ["Ne(y, 0)"]
+    assert [str(c) for c in finding("equal(m.values * y / y, m.values)").conditions] == ["Ne(y, 0)"]
+    assert [str(c) for c in finding("implies(greater(1 / y, 0), greater(y, 0))").conditions] == ["Ne(y, 0)"]
+    assert finding("finite(sympy.Piecewise((1 / y, y > 0), (0, True)))").conditions == ()
+    (guarded,) = finding("finite(sympy.Piecewise((1 / y, y > -1), (0, True)))").conditions
+    assert [bool(guarded.subs(NAMES["y"], value)) for value in (-2, 0, 1)] == [True, False, True]
 
 
 @pytest.mark.parametrize("text", ["equal(m.J, m.J)", "equal(1, 2)", "equal(m.J, 0)"])
@@ -171,6 +241,13 @@ def test_hypotheses_come_before_the_claim():
     assert finding("1 / 0", given="[acyclic]").outcome == "aside"
     assert finding("equal(1, 1)", given="[lambda m: None]").outcome == "error"
     assert finding("equal(1, 1)", given="[lambda m: m.gamma > 1]").outcome == "aside"
+
+
+def test_a_hypothesis_on_what_the_instance_fixes_is_tested():
+    assert finding("equal(1, 1)", given="[lambda m: gamma < Rational(1, 4)]").outcome == "aside"
+    assert finding("equal(1, 1)", given="[lambda m: x > Rational(1, 2)]").outcome == "aside"
+    held = finding("equal(m.J, 1 / (2 - gamma))", given="[lambda m: gamma < Rational(3, 4)]")
+    assert (held.outcome, held.conditions) == ("holds", ())
 
 
 def test_a_hypothesis_on_symbols_is_assumed():

@@ -45,7 +45,7 @@ class Likelihood:
 
     @property
     def gradient(self) -> Vector:
-        point = self._chain.policy.point
+        point, _ = self._chain.policy.point, self._chain.slopes  # It refuses a process that has no gradient.
         source = Source("gradient of p(tau)", sympy.Symbol("∇p(τ)"))
         with ledger.recording(self._chain.conditions):
             return Vector(self._chain.parameters, lambda x: substitute(derivative(self._mass, x), point), source)

@@ -9,6 +9,7 @@ import sympy
 from flint import fmpq
 
 from verify.errors import InputError
+from verify.exact import ledger
 from verify.exact.expressions import exponential
 from verify.exact.numbers import ZERO, Number, to_sympy
 from verify.model.law import Name, quoted
@@ -64,10 +65,10 @@ class Policy(Mapping[Name, dict[Name, sympy.Expr]]):
     @property
     def family(self) -> dict[Name, dict[Name, sympy.Expr]]:
         """The probabilities as functions of the parameters, before the point is put in."""
-        return {state: _shown(row) for state, row in self._table.family.items()}
+        return {state: self._shown(row) for state, row in self._table.family.items()}
 
     def __getitem__(self, state: Name) -> dict[Name, sympy.Expr]:
-        return _shown(self._table.probabilities[state])
+        return self._shown(self._table.probabilities[state])
 
     def __iter__(self) -> Iterator[Name]:
         return iter(self._table.family)
@@ -78,6 +79,6 @@ class Policy(Mapping[Name, dict[Name, sympy.Expr]]):
     def __repr__(self) -> str:
         return f"Policy({self.family}{f', at={self.point}' if self.point else ''})"
 
-
-def _shown(row: Mapping[Name, Number]) -> dict[Name, sympy.Expr]:
-    return {action: to_sympy(probability) for action, probability in row.items()}
+    def _shown(self, row: Mapping[Name, Number]) -> dict[Name, sympy.Expr]:
+        ledger.assume(*self._table.conditions)
+        return {action: to_sympy(probability) for action, probability in row.items()}

@@ -11,13 +11,14 @@ import sympy
 
 from verify.api.working import Quantity, Source
 from verify.errors import InputError
-from verify.exact import ledger
+from verify.exact import ledger, signs
 from verify.exact.display import written
 from verify.exact.numbers import Number, number, to_sympy
 
 Entry: TypeAlias = "Number | sympy.Expr"
 """SymPy stands in for what is not a Number: `oo`, or a maximum that depends on symbols."""
 SHOWN = 20
+MOST_NAMED_STEPS = 8
 
 
 def scalar(value: Entry, source: Source, key: tuple[Any] | tuple[()] = ()) -> sympy.Expr:
@@ -29,9 +30,14 @@ def scalar(value: Entry, source: Source, key: tuple[Any] | tuple[()] = ()) -> sy
 class Vector(Mapping[Any, sympy.Expr]):
     """Exact values keyed by state, by (state, action) or by parameter. Vectors add, subtract and scale."""
 
+    _depth = 0
+    """How many operations on vectors made it."""
+
     def __init__(self, keys: Collection[Any], entry: Callable[[Any], Entry], source: Source) -> None:
         self._keys, self._entry, self.source = keys, entry, source
         self._conditions = tuple(ledger.current().conditions)
+        if source.process:
+            ledger.note(source)
 
     def exact(self, key: Any) -> Entry:
         """The entry as the engine holds it."""
@@ -74,26 +80,43 @@ class Vector(Mapping[Any, sympy.Expr]):
     __rmul__ = __mul__
 
     def __truediv__(self, other: Any) -> Vector:
-        return self._with(other, operator.truediv, "({}) / ({})", through_sympy=True)
+        return self._with(other, _quotient, "({}) / ({})")
 
     def __neg__(self) -> Vector:
         return self * -1
 
-    def _with(self, other: Any, combine: Callable[[Any, Any], Any], name: str, through_sympy: bool = False) -> Vector:
+    def _with(self, other: Any, combine: Callable[[Any, Any], Any], name: str) -> Vector:
+        """Worked out now: by the time an entry is read, a dict on the other side may have changed."""
         if isinstance(other, Mapping) and other.keys() != self.keys():
             raise InputError(f"the two vectors have different keys: {set(other) ^ set(self)} are not in both.")
 
+        constant = None if isinstance(other, Mapping) else entry_of(other, None)
+
         def entry(key: Any) -> Entry:
-            pair = self.exact(key), entry_of(other, key)
-            # A quotient is read like any other formula, which records its condition.
-            if through_sympy or any(isinstance(part, sympy.Expr) for part in pair):
+            pair = self.exact(key), entry_of(other, key) if constant is None else constant
+            if any(isinstance(part, sympy.Expr) for part in pair):
                 return combine(*(part if isinstance(part, sympy.Expr) else to_sympy(part) for part in pair))
             return combine(*pair)
 
         def label() -> str:
             return name.format(self.source.label, other.source.label if isinstance(other, Vector) else other)
 
-        return Vector(self._keys, entry, Source(label))
+        # A long chain of operations, as in value iteration, has no useful name.
+        depth = 1 + max(self._depth, other._depth if isinstance(other, Vector) else 0)
+        with ledger.recording():
+            entries = {key: entry(key) for key in self}
+            result = Vector(entries, entries.__getitem__, Source(label if depth <= MOST_NAMED_STEPS else "a vector"))
+        result._depth = depth
+        return result
+
+
+def _quotient(top: Entry, bottom: Entry) -> Entry:
+    """The condition is recorded before anything cancels. An entry over 0 is an error only when it is used."""
+    if isinstance(bottom, sympy.Expr):
+        if bottom.free_symbols:
+            ledger.assume(sympy.Ne(bottom, 0, evaluate=False))
+        return top / bottom if bottom != 0 else sympy.nan
+    return top / bottom if signs.require(bottom, "!=") else sympy.nan
 
 
 def entry_of(values: Any, key: Any) -> Entry:

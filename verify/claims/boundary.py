@@ -19,7 +19,7 @@ import sympy
 from verify import notation
 from verify.api.mdp import MDP
 from verify.api.process import Process
-from verify.api.working import Quantity
+from verify.api.working import Quantity, Source
 from verify.claims import propositions
 from verify.claims.branching import attributes_read, may_branch, toolkit_used
 from verify.claims.hypotheses import discounted, terminates
@@ -59,5 +59,7 @@ def obstacle(claim: Claim, finding: Finding) -> str:
 
 
 def _has_product(working: object) -> bool:
-    estimator = working.source.estimator if isinstance(working, Quantity) else None
-    return estimator is not None and (not isinstance(estimator, sympy.Basic) or estimator.has(sympy.Product))
+    source = working.source if isinstance(working, Quantity) else working
+    if not isinstance(source, Source) or source.process is None:
+        return False
+    return source.formula is None or bool(source.formula.has(sympy.Product))

@@ -7,14 +7,23 @@ values, and says nothing of the others. This reads the bytecode, and errs toward
 from __future__ import annotations
 
 import dis
+import gc
 import sys
 from collections.abc import Iterator
-from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-_TESTS = {"all", "any", "bool", "count", "filter", "frozenset", "index", "isinstance", "set", "getattr", "eq", "ne"}
-_TRUSTED = {"verify", "sympy", *sys.stdlib_module_names}
+_TESTS = {
+    *("all", "any", "bool", "eq", "ne", "equals", "filter", "isinstance", "has", "free_symbols", "str", "repr", "hash"),
+    *("count", "index", "get", "set", "frozenset", "fromkeys", "Counter", "groupby", "unique", "FiniteSet"),
+    *("getattr", "attrgetter", "methodcaller", "vars", "eval"),
+    *("rank", "rref", "nullspace", "columnspace", "pinv", "eigenvals", "eigenvects", "solve_linear_system", "linsolve"),
+    *("degree", "numer", "denom", "fraction", "as_numer_denom"),
+}
+"""Names through which code can tell values apart without a jump, or see a formula's form."""
+_TESTING = {"CONTAINS_OP", "IS_OP", "UNARY_NOT", "PUSH_EXC_INFO", "IMPORT_NAME", "BUILD_SET"}
+_LIBRARIES = {"verify", "sympy"}
+_TRUSTED = {*_LIBRARIES, *sys.stdlib_module_names}
 
 
 def may_branch(function: Any) -> bool:
@@ -27,30 +36,35 @@ def attributes_read(function: Any) -> set[str]:
 
 def toolkit_used(function: Any) -> dict[str, str]:
     """The functions, classes and modules of this package that the code can reach, each with its module."""
-    found = (item for item in _everything(function) if isinstance(item, FunctionType | MethodType | type | ModuleType))
+    kinds = FunctionType | MethodType | type | ModuleType
+    found = (item if isinstance(item, kinds) else type(item) for item in _everything(function) if _acts(item))
     homes = {item.__name__: item.__name__ if isinstance(item, ModuleType) else item.__module__ for item in found}
     return {name: home for name, home in homes.items() if (home or "").partition(".")[0] == "verify"}
 
 
+def _acts(item: Any) -> bool:
+    return callable(item) or isinstance(item, ModuleType)
+
+
 def _own_code(function: Any) -> Iterator[dis.Instruction]:
     for item in _everything(function):
-        if isinstance(item, FunctionType) and not _is_trusted(item.__module__):
+        if isinstance(item, FunctionType) and not is_trusted(item.__module__):
             yield from _instructions(item.__code__)
 
 
 def _everything(function: Any) -> Iterator[Any]:
-    seen: set[int] = set()
+    seen: dict[int, Any] = {}
     waiting = [function]
     while waiting:
         item = waiting.pop()
         if id(item) not in seen:
-            seen.add(id(item))
+            seen[id(item)] = item
             yield item
-            own = isinstance(item, FunctionType) and not _is_trusted(item.__module__)
+            own = isinstance(item, FunctionType) and not is_trusted(item.__module__)
             waiting += _reached(item) if own else _contents(item)
 
 
-def _is_trusted(module: str | None) -> bool:
+def is_trusted(module: str | None) -> bool:
     return (module or "").partition(".")[0] in _TRUSTED
 
 
@@ -67,7 +81,7 @@ def _tests(instruction: dis.Instruction) -> bool:
         return argument in _TESTS or argument.startswith("is_")
     if name == "COMPARE_OP":
         return argument in ("==", "!=")
-    return "_IF_" in name or name in ("CONTAINS_OP", "IS_OP", "UNARY_NOT", "PUSH_EXC_INFO", "IMPORT_NAME")
+    return "_IF_" in name or name in _TESTING
 
 
 def _reached(function: FunctionType) -> list[Any]:
@@ -82,15 +96,11 @@ def _reached(function: FunctionType) -> list[Any]:
 
 def _contents(item: Any) -> list[Any]:
     """What else a claim could call through this object."""
-    if isinstance(item, partial):
-        return [item.func, *item.args, *item.keywords.values()]
-    if isinstance(item, MethodType):
-        return [item.__func__, item.__self__]
-    if type(item) in (dict, list, tuple):
-        return list(item.values() if isinstance(item, dict) else item)
-    if callable(item) and "__wrapped__" in getattr(item, "__dict__", {}):
-        return [item.__wrapped__]
-    if isinstance(item, ModuleType | type):
-        owner = item.__name__ if isinstance(item, ModuleType) else item.__module__
-        return [] if _is_trusted(owner) else list(vars(item).values())
-    return [] if _is_trusted(type(item).__module__) else [type(item), *getattr(item, "__dict__", {}).values()]
+    if isinstance(item, FunctionType):
+        return [item.__wrapped__] if hasattr(item, "__wrapped__") else []
+    if isinstance(item, ModuleType):
+        return [] if is_trusted(item.__name__) else list(vars(item).values())
+    if isinstance(item, type):
+        return [] if is_trusted(item.__module__) else [*vars(item).values(), *item.__bases__]
+    # Containers, partials, properties, caches and the user's own objects all show their parts to the collector.
+    return [] if type(item).__module__.partition(".")[0] in _LIBRARIES else gc.get_referents(item)

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Set
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from fractions import Fraction
+from numbers import Number, Rational
 from typing import Any
 
 import sympy
 
 from verify.api.vector import Vector
 from verify.claims.propositions import Comparison
-from verify.errors import InputError
+from verify.errors import InputError, VerifyError
+from verify.exact import ledger
+from verify.exact.numbers import number
+from verify.paths.plain import Exact
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +38,33 @@ class Case:
         """Whether the sides are sets or names, which compare as Python compares them."""
         sides = self.left, self.right
         return all(isinstance(side, Set) for side in sides) or all(isinstance(side, str) for side in sides)
+
+    def names(self) -> tuple[Any, Any]:
+        """Those sides, in a form in which Python's comparison is the right one."""
+        if not isinstance(self.left, str):
+            return _name(self.left), _name(self.right)
+        if self.relation not in ("==", "!="):
+            raise InputError(f"the names {self.left!r} and {self.right!r} have no order.")
+        if self.left != self.right and _are_one_number(self.left, self.right):
+            raise InputError(f"{self.left!r} and {self.right!r} are two names but one number. Make one a SymPy number.")
+        return self.left, self.right
+
+
+def _are_one_number(first: str, second: str) -> bool:
+    with ledger.withheld(), suppress(VerifyError):
+        return bool(number(first) == number(second))
+    return False
+
+
+def _name(value: Any) -> Any:
+    """Equal rationals of different types hash differently. Python cannot compare floats or formulas exactly at all."""
+    if isinstance(value, tuple | frozenset):
+        return (tuple if isinstance(value, tuple) else frozenset)(map(_name, value))
+    if isinstance(value, Rational):
+        return Fraction(int(value.numerator), int(value.denominator))
+    if isinstance(value, Number | sympy.Basic | Exact):
+        raise InputError("only sets of states, actions or rationals can be compared. Compare sequences instead.")
+    return value
 
 
 def cases(comparison: Comparison, variables: tuple[tuple[str, Any], ...] = ()) -> Iterator[Case]:
@@ -59,7 +92,7 @@ def _split(case: Case) -> Iterator[Case]:
 def _keys(side: Any) -> Mapping[Any, Any] | range | None:
     if isinstance(side, Mapping):
         return side
-    return range(len(side)) if isinstance(side, list | tuple | sympy.MatrixBase) else None
+    return range(len(side)) if isinstance(side, tuple) else None
 
 
 def _entry(side: Any, key: Any) -> Any:

@@ -15,10 +15,11 @@ from verify.claims.generic import full, generic
 from verify.claims.instance import Instance
 from verify.claims.modules import Module, Source, as_process, load
 from verify.claims.panel import panel
+from verify.claims.replay import examine_and_replay
 from verify.claims.results import ClaimResult, InstanceResult, TheoremResult
 from verify.claims.scope import left_out, scope
 from verify.claims.theorem import Claim, Claims, Example, Theorem, label_of
-from verify.claims.verdict import Finding, examine, verdict
+from verify.claims.verdict import Finding, verdict
 from verify.exact.symbolic import allowance
 from verify.formats.files import read_text
 from verify.formats.source import ModelSource
@@ -96,25 +97,17 @@ def examine_all(
     """The findings in order, and one on the generic MDP if the claim holds there within the allowance."""
     findings = []
     for instance in instances:
-        findings.append(replayed(claim, examine(claim, instance)))
+        findings.append(examine_and_replay(claim, instance))
         if findings[-1].outcome == "fails" and not detail:
             break
     if not with_generic or {finding.outcome for finding in findings} & {"fails", "error", "undecided"}:
         return findings, None
     instance = generic(full(2, 2))
     with allowance(GENERIC_TERMS):
-        extra = examine(claim, instance)
+        extra = examine_and_replay(claim, instance)
     if extra.outcome == "fails":
-        return [*findings, replayed(claim, extra)], None
+        return [*findings, extra], None
     return findings, extra if extra.outcome == "holds" else None
-
-
-def replayed(claim: Claim, finding: Finding) -> Finding:
-    """A failure on a symbolic instance, found again from the start at its point, where it can be checked by hand."""
-    if finding.outcome != "fails" or finding.instance.symbols.isdisjoint(finding.point):
-        return finding
-    again = examine(claim, finding.instance.at(finding.point))
-    return again if again.outcome == "fails" else finding
 
 
 def conclude(
@@ -129,7 +122,7 @@ def conclude(
     elif trouble := first.get("error") or first.get("undecided"):
         message = trouble_text(trouble, path)
     elif "holds" in first:
-        covered = scope(findings, may_branch(claim.statement), extra)
+        covered = scope(findings, may_branch(claim.statement), extra, claim.background.workings)
         working = explain(_most_telling(findings)) if detail else None
         if claim.kind == "refuted":
             covered = f"holds {covered}"

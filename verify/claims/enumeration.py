@@ -11,7 +11,7 @@ from verify.claims.sketch import ENDS, Action, Outcome, Sketch
 
 GAMMAS = (Fraction(1, 2), Fraction(1), Fraction(0))
 REWARDS = (Fraction(0), Fraction(1))
-CLASS = "rewards 0 and 1, equal masses, gamma 0, 1/2 or 1"
+CLASS = "all reached from one start, rewards 0 and 1, equal masses and action probabilities, gamma 0, 1/2 or 1"
 
 State = tuple[Action, ...]
 

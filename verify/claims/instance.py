@@ -13,6 +13,7 @@ from verify.api.policy import Policy
 from verify.api.process import Process
 from verify.exact.numbers import Number, Point
 from verify.model.model import Model
+from verify.notation import gamma
 
 CYCLE_ROWS = 2
 """A cycle counts as this many more rows, since its trajectories cannot all be listed."""
@@ -38,6 +39,12 @@ class Instance:
     @property
     def point(self) -> Point:
         return self.subject._chain.policy.point if isinstance(self.subject, Process) else {}
+
+    @property
+    def fixed(self) -> Point:
+        """The symbols that stand for something else here: its parameters, and gamma."""
+        own = {gamma: self.gamma, **self.point}
+        return {symbol: value for symbol, value in own.items() if symbol not in self.symbols}
 
     @property
     def symbols(self) -> frozenset[sympy.Symbol]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from types import ModuleType
 
 from verify.api.mdp import MDP
 from verify.api.process import Process
+from verify.claims.branching import is_trusted
 from verify.claims.instance import Instance, tabular
 from verify.claims.panel import panel
 from verify.claims.theorem import REGISTRY, Claim, Claims, Example, Theorem
@@ -49,6 +51,9 @@ class Module:
                     del sys.modules[name]
         self.theorems: list[Claims] = getattr(self.namespace, REGISTRY, [])
         self.claims: list[tuple[Claims, Claim]] = [(owner, claim) for owner in self.theorems for claim in owner.claims]
+        caches = _caches(self.namespace)
+        for _, claim in self.claims:
+            claim.caches = caches
         self.doc = inspect.cleandoc(self.namespace.__doc__ or "")
 
     @cached_property
@@ -74,6 +79,13 @@ class Module:
                 own += [Instance(f"built-in {i.name}", i.subject) if i.name in taken else i for i in panel()]
                 own.sort(key=lambda instance: instance.size)
         return found
+
+
+def _caches(module: ModuleType) -> list[Callable[[], None]]:
+    """How to empty its cached functions, and the dicts that it leaves empty for its claims to fill."""
+    values = [value for name, value in vars(module).items() if not name.startswith("__")]
+    cached = (value for value in values if isinstance(value, type(load)) and not is_trusted(value.__module__))
+    return [value.cache_clear for value in cached] + [v.clear for v in values if isinstance(v, dict) and not v]
 
 
 def as_process(subject: MDP | Process) -> Process:

@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from random import Random
 
 from verify.claims.boundary import obstacle
-from verify.claims.checking import replayed, trouble_text
+from verify.claims.checking import trouble_text
 from verify.claims.explain import explain, model_text
 from verify.claims.generic import Shape, generic
 from verify.claims.hypotheses import full_support
 from verify.claims.instance import Instance
 from verify.claims.modules import Source, load
+from verify.claims.replay import examine_and_replay
 from verify.claims.results import Outcome, Working
 from verify.claims.scope import added_conditions, cut_lengths
 from verify.claims.sketch import Sketch, sketch_of
@@ -73,19 +74,18 @@ class _Probe:
         self.tally = Tally()
 
     def fails(self, instance: Instance) -> Finding | None:
-        finding = examine(self.claim, instance)
+        finding = examine_and_replay(self.claim, instance)
         self.tally.outcomes[finding.outcome] += 1
         if finding.outcome in ("error", "undecided") and finding.outcome not in self.tally.trouble:
             cause = trouble_text(finding, str(self.module.path))
             self.tally.trouble[finding.outcome] = f"{cause}\n{model_text(instance) or ''}".strip()
         if finding.outcome == "holds":
             self.tally.conditional |= bool(finding.conditions)
-            self.tally.lengths |= cut_lengths(finding)
+            self.tally.lengths |= cut_lengths([*finding.workings, *self.claim.background.workings])
         return finding if finding.outcome == "fails" else None
 
     def keep(self, finding: Finding) -> Tally:
         """Keep the simplest failure that this one leads to."""
-        finding = replayed(self.claim, finding)
         sketch = sketch_of(finding.instance)
         finding = (sketch and _shrunk(self.claim, sketch)) or finding
         self.tally.outcomes["fails"] = 1
@@ -149,7 +149,7 @@ def try_random(source: Source, index: int, states: int, actions: int, seed: int,
 def try_generic(source: Source, index: int, shape: Sequence[Shape]) -> Proof:
     probe, instance = _Probe(source, index), generic(shape)
     with allowance(PROOF_TERMS):
-        finding = examine(probe.claim, instance)
+        finding = examine_and_replay(probe.claim, instance)
     if finding.outcome == "fails":
         return Proof("fails", refutation=probe.keep(finding))
     if finding.outcome in ("holds", "empty"):

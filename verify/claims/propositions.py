@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence, Set, ValuesView
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NoReturn
@@ -18,6 +19,8 @@ from verify.exact import ledger
 PATH_LENGTH = 4
 """How far `on_every_path` goes by default where there are infinitely many paths."""
 _LOOK_BACK = 8
+_used_up: deque[Iterator[Any]] = deque(maxlen=256)
+"""The last iterators that `for_all` went through. Most kinds do not show that they are at their end."""
 
 
 class Proposition:
@@ -59,7 +62,7 @@ def equal(left: Any, right: Any) -> Proposition:
 
 
 def unequal(left: Any, right: Any) -> Proposition:
-    """Every entry differs."""
+    """The two differ. Vectors that differ in some entries and not in others leave it undecided."""
     return _compare(left, "!=", right)
 
 
@@ -99,10 +102,16 @@ def all_of(*parts: Proposition) -> Proposition:
 
 def for_all(items: Iterable[Any], statement: Callable[..., Proposition]) -> Proposition:
     """`statement(item)` for every item. A statement with several parameters takes each item unpacked."""
+    ended = inspect.isgenerator(items) and inspect.getgeneratorstate(items) == inspect.GEN_CLOSED
+    if ended or (isinstance(items, Iterator) and any(items is other for other in _used_up)):
+        raise InputError("for_all got an iterator that is already used up, so it would check nothing. Make it a list.")
     names = [name for name, p in inspect.signature(statement).parameters.items() if p.default is p.empty]
     # Built now, not when it is decided: by then a loop variable in a closure would have moved on.
     arguments = (tuple(item) if len(names) > 1 else (item,) for item in items)
-    return Conjunction(tuple((dict(zip(names, values)), checked(statement(*values))) for values in arguments))
+    parts = tuple((dict(zip(names, values)), checked(statement(*values))) for values in arguments)
+    if parts and isinstance(items, Iterator):
+        _used_up.append(items)
+    return Conjunction(parts)
 
 
 def on_every_path(m: Process, statement: Callable[..., Proposition], max_length: int | None = None) -> Proposition:
@@ -135,9 +144,11 @@ def _compare(left: Any, relation: str, right: Any) -> Proposition:
 
 
 def _frozen(side: Any) -> Any:
-    """A copy of a plain container, which the claim may go on to change."""
-    if type(side) is dict:
+    """A copy of a container, which the claim may go on to change. A matrix becomes its rows, unless it is a vector."""
+    if isinstance(side, sympy.MatrixBase):
+        side = list(side) if 1 in side.shape else side.tolist()
+    if isinstance(side, MutableMapping):
         return {key: _frozen(value) for key, value in side.items()}
-    if type(side) in (list, tuple):
+    if isinstance(side, Sequence | ValuesView) and not isinstance(side, str | bytes):
         return tuple(map(_frozen, side))
-    return frozenset(side) if isinstance(side, set) else side
+    return frozenset(side) if isinstance(side, Set) else side

@@ -17,8 +17,11 @@ MOST_NAMED = 4
 LONGEST_MASS = 60
 
 
-def scope(findings: Sequence[Finding], branches: bool, generic: Finding | None = None) -> str:
-    """Of findings none of which fails. `generic` is one more, on a generic MDP."""
+def scope(findings: Sequence[Finding], branches: bool, generic: Finding | None, background: Sequence[object]) -> str:
+    """Of findings none of which fails. `generic` is one more, on a generic MDP.
+
+    `background` is the working of what the module computed while loading.
+    """
     held = [finding for finding in findings if finding.outcome == "holds"]
     clauses = [f"on {_instances(held)}{left_out(findings)}"]
     groups = defaultdict(list)
@@ -34,7 +37,8 @@ def scope(findings: Sequence[Finding], branches: bool, generic: Finding | None =
         )
     if generic:
         clauses.append(generic_clause(generic, branches))
-    return "; ".join(clauses + limits([*held, *filter(None, [generic])]))
+    places = [(f"on {finding.instance.name}", finding.workings) for finding in (*held, generic) if finding]
+    return "; ".join(clauses + limits([*places, ("at the top of the module", background)]))
 
 
 def generic_clause(finding: Finding, branches: bool) -> str:
@@ -48,8 +52,8 @@ def added_conditions(finding: Finding) -> str:
     return conditions_text(condition for condition in finding.conditions if condition not in own)
 
 
-def cut_lengths(finding: Finding) -> set[int]:
-    return {working.length for working in finding.workings if isinstance(working, Unexamined)}
+def cut_lengths(workings: Iterable[object]) -> set[int]:
+    return {working.length for working in workings if isinstance(working, Unexamined)}
 
 
 def left_out(findings: Sequence[Finding]) -> str:
@@ -60,17 +64,16 @@ def left_out(findings: Sequence[Finding]) -> str:
     return f" ({', '.join(parts)})" if parts else ""
 
 
-def limits(findings: Iterable[Finding]) -> list[str]:
+def limits(places: Iterable[tuple[str, Sequence[object]]]) -> list[str]:
     """A clause for each length at which paths were cut off."""
-    masses: dict[int, dict[str, str]] = defaultdict(dict)
-    for finding in findings:
-        for working in finding.workings:
+    masses: dict[int, dict[str, None]] = defaultdict(dict)
+    for place, workings in places:
+        for working in workings:
             if isinstance(working, Unexamined):
-                masses[working.length][finding.instance.name] = _brief(working)
+                masses[working.length][f"{_brief(working)} {place}"] = None
     return [
-        f"paths of up to {length} steps only, with mass not examined: "
-        + ", ".join(f"{mass} on {name}" for name, mass in by_name.items())
-        for length, by_name in sorted(masses.items())
+        f"paths of up to {length} steps only, with mass not examined: {', '.join(found)}"
+        for length, found in sorted(masses.items())
     ]
 
 

@@ -202,7 +202,7 @@ class _Search:
         return "shrunk, but not known to be minimal"
 
     def _covered(self) -> str:
-        clauses = [_proved(*self.proofs[-1])] if self.proofs else []
+        clauses = [_proved(*self.proofs[-1])] if self.proofs and not self.total.trouble else []
         stages = (self.known, "instances"), (self.enumerated, "small models"), (self.drawn, "random models")
         counts = ", ".join(f"{stage.outcomes['holds']} {name}" for stage, name in stages if stage.outcomes["holds"])
         clauses.append(f"no counterexample among {counts or '0 models'}")

@@ -36,6 +36,8 @@ class Claim:
     statement: Callable[[Any], Proposition] = _unwritten
     background: Ledger = field(default_factory=current)
     """What the results that its module computed while loading assume."""
+    caches: list[Callable[[], None]] = field(default_factory=list)
+    """Each empties a cache of its module. A result from one would come without its conditions."""
 
     @property
     def is_written(self) -> bool:

@@ -66,6 +66,18 @@ def recording(conditions: Iterable[Boolean] = (), *, apart: bool = False) -> Ite
             ledger.outer.absorb(ledger)
 
 
+@contextmanager
+def withheld() -> Iterator[list[Boolean]]:
+    """Open a ledger whose conditions end up in the list that this gives, and not on the ledger around it."""
+    conditions: list[Boolean] = []
+    with recording() as ledger:
+        try:
+            yield conditions
+        finally:
+            conditions += ledger.conditions
+            ledger.conditions.clear()
+
+
 def assume(*conditions: Boolean) -> None:
     current().conditions.update(dict.fromkeys(conditions))
 

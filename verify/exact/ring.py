@@ -21,7 +21,7 @@ from typing import TypeAlias
 import sympy
 from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
-from verify.errors import Undecided
+from verify.errors import InputError, Undecided
 
 Places: TypeAlias = dict[str | int, str | int]
 
@@ -29,6 +29,9 @@ Places: TypeAlias = dict[str | int, str | int]
 class Ring:
     def __init__(self, generators: tuple[tuple[sympy.Expr, int], ...]) -> None:
         self.bases = tuple(base for base, _ in generators)
+        for base in self.bases:
+            if base.is_Symbol and (base.is_real is False or (base.is_complex and not base.is_real)):
+                raise InputError(f"the symbol {base} is declared to be more than a real number. Declare it real=True.")
         self.roots = tuple(root for _, root in generators)
         self.context = fmpq_mpoly_ctx.get(("g", len(generators)), "lex")
         self.one = self.context.constant(1)
