@@ -117,8 +117,8 @@ FAULTS = [
     ("bellman_contraction", "mdp.bellman, m.gamma)", "mdp.bellman, m.gamma**2)", "statement: the optimality operator"),
     (
         "bellman_contraction",
-        "sup_norm(v - best), 0)",
-        "sup_norm(v - m.values), 0)",
+        "m.mdp.solve().values",
+        "m.values",
         "2: the optimal values are the only fixed point",
     ),
     (

@@ -19,12 +19,13 @@ from verify import (
     Proposition,
     Theorem,
     Vector,
-    all_of,
     at_most,
     discounted,
     dot,
     equal,
+    greater,
     implies,
+    less,
     no_horizon,
     numeric,
     sup_norm,
@@ -49,7 +50,7 @@ def contracts(m: Process, backup: Callable[[Vector], Vector], modulus: object) -
 @theorem.claim("1: each action value moves by at most gamma times the distance", given=[numeric])
 def an_average_is_within_the_largest_entry(m: Process) -> Proposition:
     v, w = any_values(m)
-    return at_most(m.mdp.action_values(v) - m.mdp.action_values(w), m.gamma * sup_norm(v - w))
+    return at_most(sup_norm(m.mdp.action_values(v) - m.mdp.action_values(w)), m.gamma * sup_norm(v - w))
 
 
 @theorem.claim("statement: a policy's operator")
@@ -64,20 +65,22 @@ def the_optimality_operator_contracts(m: Process) -> Proposition:
 
 @theorem.claim("2: a policy's values are its only fixed point", given=[numeric])
 def the_policy_operator_has_one_fixed_point(m: Process) -> Proposition:
-    v = m.any_function("v")
-    return all_of(equal(m.bellman(m.values), m.values), implies(equal(m.bellman(v), v), equal(v, m.values)))
+    v = vector(m.any_function("v"))
+    return equal(m.bellman(m.values), m.values) & implies(equal(m.bellman(v), v), equal(sup_norm(v - m.values), 0))
 
 
 @theorem.claim("2: the optimal values are the only fixed point", given=[numeric])
 def the_optimality_operator_has_one_fixed_point(m: Process) -> Proposition:
-    v, best = m.any_function("v"), m.mdp.solve().values
-    return all_of(equal(m.mdp.bellman(best), best), implies(equal(m.mdp.bellman(v), v), at_most(sup_norm(v - best), 0)))
+    """Every other vector is moved, since its backup is strictly nearer to the optimal values."""
+    v, best = vector(m.any_function("v")), m.mdp.solve().values
+    before, after = sup_norm(v - best), sup_norm(m.mdp.bellman(v) - best)
+    return equal(m.mdp.bellman(best), best) & implies(greater(before, 0), less(after, before))
 
 
 @theorem.refuted("2: without the discount", without=[discounted], given=[numeric])
 def fixed_points_agree(m: Process) -> Proposition:
     v, w = any_values(m)
-    return implies(equal([m.bellman(v), m.bellman(w)], [v, w]), equal(v, w))
+    return implies(equal([m.bellman(v), m.bellman(w)], [v, w]), equal(sup_norm(v - w), 0))
 
 
 @theorem.refuted("variant: a smaller modulus", given=[numeric])

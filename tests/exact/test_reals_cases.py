@@ -4,9 +4,10 @@ import random
 from itertools import product
 
 import pytest
-from sympy import Abs, Eq, Max, Min, Ne, Or, Rational, sign, symbols
+from sympy import Abs, Eq, Max, Min, Ne, Or, Rational, Rel, sign, symbols
 
 from verify.exact.numbers import to_sympy
+from verify.exact.question import Question
 from verify.exact.reals import find_point
 
 x, y = symbols("x y")
@@ -34,6 +35,17 @@ def test_the_largest_value_on_a_grid_is_reached_and_not_passed(seed):
     point = find_point([*on_grid, term >= best])
     assert term.xreplace({symbol: to_sympy(value) for symbol, value in point.items()}).doit() == best
     assert find_point([*on_grid, term > best]) is None
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_every_relation_is_decided_as_at_a_point(seed):
+    draw = random.Random(seed)
+    point = {x: Rational(draw.randint(-9, 9) * 17 + 1, 17), y: Rational(draw.randint(-9, 9), 2)}
+    term = Rational(draw.choice([-3, 1, 2]), 2) * random_term(draw, 2) - random_term(draw, 1)
+    value, here = term.xreplace(point).doit(), [Eq(*pair) for pair in point.items()]
+    for relation, shift in product(["==", "!=", "<", "<=", ">", ">="], [-1, 0, 1]):
+        stated = Rel(term, value + shift, relation, evaluate=False)
+        assert (Question([*here, stated]).ask() == "sat") == bool(Rel(0, shift, relation)), stated
 
 
 def test_a_maximum_equals_one_of_its_parts():
