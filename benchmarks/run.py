@@ -5,6 +5,7 @@ The exit status is 1 if an answer is wrong or a target is missed.
 """
 
 import argparse
+import gc
 import multiprocessing
 import os
 import platform
@@ -97,6 +98,8 @@ def _ours(work, checking):
     import_module("verify.planning.guide")
     job(*work._replace(size=5 if work.family == "garnet" else 3, parameters=min(work.parameters, 3)).arguments())
     arguments = work.arguments()
+    # Otherwise the collection that the imports and the rows have made due lands inside the timing.
+    gc.collect()
     began = time.perf_counter()
     answer, check = job(*arguments)
     seconds = time.perf_counter() - began
@@ -105,7 +108,9 @@ def _ours(work, checking):
 
 def _theirs(work, name):
     sys.set_int_max_str_digits(0)
-    seconds, answer = PEERS[work.job][name](*work.arguments())
+    arguments = work.arguments()
+    gc.collect()
+    seconds, answer = PEERS[work.job][name](*arguments)
     return Measurement(seconds, _peak(), answer)
 
 
