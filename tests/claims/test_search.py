@@ -88,6 +88,7 @@ def test_what_holds_only_with_full_support_is_not_proved(tmp_path, statement, gi
         ("equal((y**2 - 1) / (y - 1) * m.J, (y + 1) * m.J)", "discounted", "more conditions"),
         ("equal(m.expect(Product(gamma, EPISODE) * psi[0]) * 0, 0)", "terminates", "the claim uses Product"),
         ("equal(m.expect(Product(gamma, EPISODE), episodes=2) * 0, 0)", "terminates", "the claim uses Product"),
+        ("equal(m.J.subs(77, 0), m.J)", "discounted", "the claim uses subs"),
         ("equal(m.J, m.expect(G[0]))", "discounted, numeric", "it misses numeric"),
     ],
 )

@@ -45,6 +45,7 @@ HOLDS = [
     "equal(m.values.keys(), {'s', 'end'})",
     "unequal([1, y**2], [2, -1])",
     "unequal('a', 'b')",
+    "greater(Max(1 / y**2, 0), 0) & greater(Max(2 / y**2, 0), 0)",
     "unequal('1/2', '1/3')",
     "unequal('a b', 'b a')",
     "at_least(sympy.Piecewise((1 / y, y > 0), (0, True)), 0)",

@@ -113,3 +113,10 @@ def test_other_floats_are_refused():
 
 def test_long_numbers_print_whole():
     assert text(number(sqrt(2)) * 10**5000) == "1" + "0" * 5000 + "*sqrt(2)"
+
+
+def test_a_result_over_a_lone_exponential_can_be_read_back_at_a_point():
+    u = sympy.Symbol("u")
+    with ledger.recording():
+        shown = to_sympy(number((1 + u) / sympy.exp(u)))
+        assert number(shown, {u: number(0)}) == 1

@@ -32,6 +32,7 @@ _ENDING = {"expect", "variance"}
 _DISCOUNTED = {"values", "action_values", "advantages"}
 _HARMLESS = {"gamma", "parameters", "mdp", "states", "actions", "bellman", "any_function", "probability", "score"}
 _WORDS = {propositions.__name__, notation.__name__}
+_OWNERS = (MDP, Process, sympy.Expr)
 _BY_PATH = {propositions.on_every_path.__name__}
 
 
@@ -42,7 +43,8 @@ def obstacle(claim: Claim, finding: Finding) -> str:
     if not finding.by_identity:
         return "the claim is not an identity"
     used = attributes_read(claim.statement)
-    unknown = {name for name in used if name.startswith("_") or hasattr(MDP, name) or hasattr(Process, name)}
+    # SymPy's methods, such as diff and subs, act on a formula, and mean something else for a number.
+    unknown = {name for name in used if name.startswith("_") or any(hasattr(kind, name) for kind in _OWNERS)}
     unknown -= _EITHER | _ENDING | _DISCOUNTED | _HARMLESS
     unknown |= {name for name, home in toolkit_used(claim.statement).items() if name in _BY_PATH or home not in _WORDS}
     if unknown or any(map(_has_product, finding.workings)):

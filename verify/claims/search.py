@@ -203,11 +203,13 @@ class _Search:
 
     def _covered(self) -> str:
         clauses = [_proved(*self.proofs[-1])] if self.proofs and not self.total.trouble else []
-        stages = (self.known, "instances"), (self.enumerated, "small models"), (self.drawn, "random models")
-        counts = ", ".join(f"{stage.outcomes['holds']} {name}" for stage, name in stages if stage.outcomes["holds"])
+        stages = (self.known, "instance"), (self.enumerated, "small model"), (self.drawn, "random model")
+        counts = ", ".join(_counted(stage.outcomes["holds"], name) for stage, name in stages if stage.outcomes["holds"])
         clauses.append(f"no counterexample among {counts or '0 models'}")
         if self._complete_rows:
-            clauses[-1] += f", which include all of up to {self._complete_rows} rows in the class ({self._class})"
+            clauses[-1] += (
+                f", which include all of up to {_counted(self._complete_rows, 'row')} in the class ({self._class})"
+            )
         outcomes = self.total.outcomes
         clauses += [f"{outcomes['aside']} more missed the hypotheses"] * bool(outcomes["aside"])
         clauses += [f"{outcomes['empty']} more had nothing to compare"] * bool(outcomes["empty"])
@@ -231,7 +233,11 @@ def _weaker(first: Proof, second: Proof) -> Proof:
 
 
 def _size(states: int, actions: int) -> str:
-    return f"up to {states} state{'s' * (states > 1)} and {actions} action{'s' * (actions > 1)}"
+    return f"up to {_counted(states, 'state')} and {_counted(actions, 'action')}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def _proved(states: int, actions: int, proof: Proof) -> str:

@@ -125,6 +125,7 @@ def _serve(pipe: Connection, inherited: list[Connection]) -> None:
     for other in inherited:
         other.close()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _end_with_parent()
     # Standard output belongs to the report, so what a module prints goes to standard error.
     os.dup2(2, 1)
     sys.stdout = sys.stderr
@@ -139,8 +140,18 @@ def _serve(pipe: Connection, inherited: list[Connection]) -> None:
             _stop_after(0)
 
 
+def _end_with_parent() -> None:
+    """Have the kernel end this process, even inside FLINT, once the pipe that only the parent keeps open closes."""
+    if sys.platform == "linux" and (parent := multiprocessing.parent_process()):
+        import fcntl
+
+        signal.signal(signal.SIGIO, signal.SIG_DFL)
+        fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(parent.sentinel, fcntl.F_SETFL, fcntl.fcntl(parent.sentinel, fcntl.F_GETFL) | os.O_ASYNC)
+
+
 def _stop_after(seconds: float) -> None:
-    """The parent enforces the time limit. This ends a worker whose parent was killed."""
+    """The parent enforces the time limit. On any system, this ends a worker whose parent was killed."""
     if hasattr(signal, "alarm"):
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(int(min(seconds, 2**30)))

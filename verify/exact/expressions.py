@@ -59,7 +59,8 @@ def _substituted(value: Symbolic, at: Point) -> Number:
     reader = _Reader(at)
     for i in value.used:
         base = value.ring.bases[i]
-        images[i] = reader.read(base if base.is_Symbol else value.ring.power(i, 1))
+        # Not looked up among the results shown: a generator may be one of them, which would lead back here.
+        images[i] = reader.read(base) if base.is_Symbol else reader.read_anew(value.ring.power(i, 1))
     return value.evaluate(images)
 
 
@@ -75,10 +76,11 @@ class _Reader:
         if node.is_Symbol:
             return self.at[node] if node in self.at else generator(node)
         if node not in self.seen:
-            self.seen[node] = _substituted_number(self.shown[node], self.at) if node in self.shown else self._new(node)
+            known = self.shown.get(node)
+            self.seen[node] = self.read_anew(node) if known is None else _substituted_number(known, self.at)
         return self.seen[node]
 
-    def _new(self, node: sympy.Expr) -> Number:
+    def read_anew(self, node: sympy.Expr) -> Number:
         if node.is_Add:
             return sum(map(self.read, node.args), ZERO)
         if node.is_Mul:

@@ -76,6 +76,7 @@ def withheld() -> Iterator[list[Boolean]]:
         finally:
             conditions += ledger.conditions
             ledger.conditions.clear()
+            ledger.shown.clear()  # Reading one of these back would assume those conditions without a word.
 
 
 def assume(*conditions: Boolean) -> None:
