@@ -45,6 +45,9 @@ HOLDS = [
     "equal(m.values.keys(), {'s', 'end'})",
     "unequal([1, y**2], [2, -1])",
     "unequal('a', 'b')",
+    "implies(ordered(0, y, '1/2'), finite(m.expect(Sum(y**t, EPISODE))))",
+    "finite(m.under(m.any_policy()).J)",
+    "equal(m.expect(Sum(y**t, EPISODE)), 2 / (2 - y))",
     "greater(Max(1 / y**2, 0), 0) & greater(Max(2 / y**2, 0), 0)",
     "unequal('1/2', '1/3')",
     "unequal('a b', 'b a')",
@@ -147,6 +150,9 @@ UNDECIDED = [
     "at_least(sympy.exp(y), 1 + y)",
     "equal(open_loop.J, '2/3')",
     "unequal((0, 1), (0, 2))",
+    "finite(m.expect(Sum(y**t, EPISODE)))",
+    "finite(m.variance(Product(m.ratio(m.any_policy())(S[t], A[t]), EPISODE)))",
+    "greater(oo, MDP([('s', 'a', 's', 1, 1)], gamma=y, start='s').under({}).J)",
 ]
 EMPTY = [
     "all_of()",

@@ -34,6 +34,11 @@ class Case:
         return self.comparison.relation
 
     @property
+    def ends(self) -> list[int]:
+        """For each side: -1, 0 or 1, for -oo, a finite number or oo."""
+        return [int(side is sympy.oo) - int(side is -sympy.oo) for side in (self.left, self.right)]
+
+    @property
     def is_about_names(self) -> bool:
         """Whether the sides are sets or names, which compare as Python compares them."""
         sides = self.left, self.right

@@ -23,6 +23,7 @@ from verify.claims.results import Kind, Outcome, Status
 from verify.claims.theorem import Claim
 from verify.errors import InputError, Undecided
 from verify.exact import ledger, reals, signs
+from verify.exact.display import written
 from verify.exact.expressions import truth
 from verify.exact.numbers import Number, Point, number, substitute, symbols_of, to_sympy
 from verify.notation import INDICES, T, gamma
@@ -95,7 +96,7 @@ class _Judge:
     def __init__(self, instance: Instance, background: ledger.Ledger) -> None:
         self.instance, self.background = instance, background
         self.symbols = set(instance.symbols)
-        self.by_identity = True
+        self.by_identity, self.workings = True, ledger.current().workings
         self.needed: list[Boolean] = []
         """What reading a comparison assumed. It narrows that comparison alone, and the scope prints it."""
         # A process with a symbolic discount always records a condition on it. Without one, gamma is this instance's.
@@ -171,6 +172,8 @@ class _Judge:
             if (point := self.search(case, premises)) is None:
                 raise Undecided("some entries differ and some do not. Use for_all, or refute equal(...).")
         if point is None:
+            if any(case.ends):
+                self.check_unaided(premises)
             return None
         _check_names(point, self.instance)
         fixed = {s: x for s, x in self.instance.fixed.items() if s in point}
@@ -184,6 +187,15 @@ class _Judge:
                 "To mean those, write .subs(m.policy.point) or m.gamma; to mean all, leave them free in the instance."
             )
         return point
+
+    def check_unaided(self, premises: Sequence[Boolean]) -> None:
+        """A symbolic sum assumes what it needs to converge, and that must not be what shows it to be finite."""
+        notes = (w for w in (*self.workings, *self.background.workings) if isinstance(w, ledger.Narrowed))
+        narrowed = {condition for note in notes for condition in note.conditions if not isinstance(condition, sympy.Ne)}
+        aids = [condition for condition in ledger.assumed() if condition in narrowed]
+        rest = [condition for condition in ledger.assumed() if condition not in narrowed]
+        if aids and reals.find_point([*rest, *premises, sympy.Or(*map(sympy.Not, aids))]) is not None:
+            raise Undecided(f"that is known only where {written(aids[0])}. Give the symbols values, or use implies.")
 
     def search(self, case: Case, premises: Sequence[Boolean]) -> Point | None:
         """A point that meets the conditions and premises, and at which the case is false. None if there is none."""
@@ -217,7 +229,7 @@ class _Judge:
         relation = case.relation
         if case.is_about_names:
             return signs.RELATIONS[relation](*case.names())
-        ends = [int(side is sympy.oo) - int(side is -sympy.oo) for side in (case.left, case.right)]
+        ends = case.ends
         left, right = (number(0) if end else self.side(side) for end, side in zip(ends, (case.left, case.right)))
         self.by_identity &= relation == "=="
         if any(ends):
@@ -252,7 +264,6 @@ def _false_at(difference: Number, relation: str, point: Point) -> bool:
 
 
 def _compare_ends(left: int, relation: str, right: int) -> bool:
-    """Each side is -1, 0 or 1, for -oo, a finite number or oo."""
     if relation == "is":
         return left == right
     if left != right or relation == "==":

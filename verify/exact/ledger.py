@@ -96,6 +96,13 @@ def note(working: object) -> None:
     current().workings.append(working)
 
 
+@dataclass(frozen=True)
+class Narrowed:
+    """What a result added to the conditions that were in force, such as what its series needs to converge."""
+
+    conditions: tuple[Boolean, ...]
+
+
 class Memo:
     """A cache of computations under fixed conditions. Every use of a result records what computing it recorded."""
 
@@ -114,6 +121,9 @@ class Memo:
             self.conditions.update(ledger.conditions)
             if key is not None:
                 self._results[key] = entry
+        if len(entry[1].conditions) > len(self._fixed):
+            known = {*self._fixed, *assumed()}
+            note(Narrowed(tuple(condition for condition in entry[1].conditions if condition not in known)))
         current().absorb(entry[1])
         result: Result = entry[0]
         return result
