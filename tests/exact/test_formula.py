@@ -54,7 +54,7 @@ def test_random_formulas_agree_with_fractions_and_read_back():
     rng = random.Random(1)
     for _ in range(200):
         formula, expected = random_formula(rng, 5)
-        value = parse(formula, ["x"])
+        value = parse(formula, {"x": {}})
         assert number(value, {x: fmpq(3, 7)}) == fmpq(*expected.as_integer_ratio()), formula
         assert parse(text(value)) == value
 
@@ -83,9 +83,9 @@ def test_a_divisor_is_recorded_before_it_cancels():
 
 
 def test_only_declared_symbols_may_appear():
-    assert parse("pi", ["pi"]) == number(sympy.Symbol("pi"))
+    assert parse("pi", {"pi": {}}) == number(sympy.Symbol("pi"))
     with pytest.raises(InputError, match='no symbol "y"'):
-        parse("x + y", ["x"])
+        parse("x + y", {"x": {}})
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,7 @@ start = { 1 = "1/3", '"1"' = "2/3" }
 terminal = [[0, "end"]]
 horizon = 2
 symbols = ["g"]
+nonzero = ["1 + g"]
 rows = [
   [1, 0, "1", 3, 1],
   ["1", "go", [0, "end"], "sqrt(4)", 1],
@@ -39,6 +40,8 @@ rows = [
 '"1"' = { go = "lambda", "(True,)" = "1 - lambda" }
 [at]
 lambda = 0.25
+[assumptions]
+g = { real = true }
 """
 x = Symbol("x")
 
@@ -67,7 +70,7 @@ def test_a_file_brings_its_policy_and_point(load):
 
 
 def test_the_first_format_still_opens_whole(load):
-    m, g = load(FORMAT_1).under(), Symbol("g")
+    m, g = load(FORMAT_1).under(), Symbol("g", real=True)
     # From 1: 3, then 2 with chance 1/4. From "1": two tries at that.
     assert sympy.expand(m.J) == (3 + g / 2) / 3 + (Rational(1, 2) + 3 * g / 8) * 2 / 3
     assert m.mdp.terminal == {(0, "end")}
@@ -123,6 +126,12 @@ def test_a_bare_float_follows_the_rule_for_floats(load):
         ("[at]", "horizon = 3\n[at]", "line 10.*Move it above"),
         ('x = "1/2"', 'x = "1/2"\nhorizon = 3', "line 12.*Move it above"),
         ('x = "1/2"', "x = 2", "line 10.*negative"),
+        ('start = "s"', 'nonzero = ["x - x"]', "line 2.*is 0"),
+        ('start = "s"', 'nonzero = ["2*x - 1"]', "divides by zero"),
+        ("[at]", "[assumptions]\ny = { real = true }\n[at]", 'line 11.*no symbol "y"'),
+        ("[at]", '[assumptions]\nx = "real"\n[at]', "line 11.*true or false"),
+        ("[at]", "[assumptions]\nx = { postive = true }\n[at]", 'line 11.*Did you mean "positive"'),
+        ("[at]", "[assumptions]\nx = { odd = true, even = true }\n[at]", "line 11.*contradict"),
     ],
     ids=lambda value: value[:24],
 )
@@ -155,6 +164,23 @@ def test_symbols_that_a_formula_could_not_tell_apart_stay_apart(reopened):
     back = reopened(MDP([("s", "a", "s", reward, 1)], gamma=0)).rows[0][3]
     assert sorted(back.coeff(symbol) for symbol in back.free_symbols) == [2, 3, 4, 5, 6, 7]
     assert back.has(sympy.pi)
+
+
+def test_a_symbol_keeps_its_assumptions(reopened):
+    p, n = Symbol("p", real=True), Symbol("n", integer=True, negative=False)
+    mdp = MDP([("s", "a", "end", n, 1), ("s", "b", "end", 0, 1)], gamma=1, start="s", terminal="end")
+    assert reopened(mdp, Policy({"s": {"a": p, "b": 1 - p}}, at={p: "1/3"})).under().gradient[p] == n
+
+
+def test_a_divisor_that_cancelled_is_saved(reopened):
+    y = Symbol("y")
+    rows = [("s", "a", "end", (y**2 - 1) / (y - 1), 1), ("s", "b", "end", 0, 1)]
+    share = (4 * x**2 - 1) / (2 * x - 1) / 4
+    back = reopened(MDP(rows, gamma=1, start="s", terminal="end"), {"s": {"a": share, "b": 1 - share}})
+    assert back.under().at({x: 0, y: 3}).J == 1
+    for point in ({x: "1/2"}, {y: 1}):
+        with pytest.raises(InputError, match="divides by zero"):
+            back.under().at(point)
 
 
 def test_a_softmax_at_a_logarithm_and_a_long_number_read_back(reopened):

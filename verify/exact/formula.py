@@ -11,7 +11,7 @@ A name may end in a subscript, as in `theta[s, left]`. `pi` is the constant unle
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from typing import NoReturn
 
 from flint import fmpq, fmpz
@@ -30,9 +30,11 @@ _DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _TOKEN = re.compile(rf"{_DECIMAL}|{_NAME}|\*\*|\S")
 _PLAIN = re.compile(rf"(-?[0-9]+)(?:/(0*[1-9][0-9]*))?|(-?{_DECIMAL})")
 _NOT_FINITE = frozenset({"nan", "inf", "infinity", "oo", "zoo"})
+Declared = Mapping[str, Mapping[str, bool]]
+"""The names of symbols, each with its SymPy assumptions."""
 
 
-def parse(text: str, symbols: Collection[str] | None = None) -> Number:
+def parse(text: str, symbols: Declared | None = None) -> Number:
     """The value of a formula. If `symbols` is given, any other name is an error.
 
     Each division by a symbolic quantity leaves its condition in the ledger.
@@ -73,7 +75,7 @@ def _folded(values: list[Number], combine: Callable[[Number, Number], Number]) -
 
 
 class _Parser:
-    def __init__(self, text: str, symbols: Collection[str] | None) -> None:
+    def __init__(self, text: str, symbols: Declared | None) -> None:
         self.text, self.symbols = text, symbols
         self.ahead = ["", *reversed(_TOKEN.findall(text.replace("\N{MINUS SIGN}", "-")))]
         self.budget = Budget(excerpt(text), len(text))
@@ -152,7 +154,8 @@ class _Parser:
             raise InputError(f"{excerpt(self.text)} is not a number, and no symbol {excerpt(name)} is declared.")
         import sympy
 
-        return number(sympy.pi if name == "pi" and not declared else sympy.Symbol(name))
+        assumptions = (self.symbols or {}).get(name, {})
+        return number(sympy.pi if name == "pi" and not declared else sympy.Symbol(name, **assumptions))
 
     def call(self, name: str) -> Number:
         if name == "CRootOf":

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numbers
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from decimal import Context, Decimal
 from typing import Any
@@ -32,7 +32,7 @@ MOST_BITS, BITS_PER_CELL, BITS_PER_CHARACTER = 10**9, 2_000, 200
 
 
 class Cells:
-    def __init__(self, rounding: int | None = None, symbols: Collection[str] | None = None) -> None:
+    def __init__(self, rounding: int | None = None, symbols: formula.Declared | None = None) -> None:
         if rounding is not None and (type(rounding) is not int or not 1 <= rounding <= MOST_ROUNDING):
             raise InputError(f"rounding takes a count of digits from 1 to {MOST_ROUNDING}, not {rounding!r}.")
         self.rounding, self.symbols = rounding, symbols

@@ -32,7 +32,11 @@ class ModelFile:
     def model(self) -> Model:
         if self.gamma is None:
             raise InputError(f"{self.name} gives no discount. Add --gamma 9/10, or gamma= in Python.")
-        return build_model(self.law, self.gamma, self.start)
+        return self.discounted(self.gamma)
+
+    def discounted(self, default: Number) -> Model:
+        """The model, with this gamma if the file gives none."""
+        return build_model(self.law, default if self.gamma is None else self.gamma, self.start)
 
     def start_states(self) -> dict[int, Number]:
         """The positive start masses, by state number."""
@@ -99,8 +103,9 @@ def assemble(name: str, law: Law, cells: Cells, settings: Settings) -> ModelFile
                 start = dict(zip(masses, cells.distribution(masses.values())))
     if len(recorded.conditions) > len(law.conditions):
         law = replace(law, conditions=tuple(recorded.conditions))
-    build_model(law, ZERO if gamma is None else gamma, start)
-    return ModelFile(name, law, gamma, start, changes=cells.changes)
+    file = ModelFile(name, law, gamma, start, changes=cells.changes)
+    file.discounted(ZERO)  # Refuses a gamma or a start that no model can have.
+    return file
 
 
 def from_rows(rows: Iterable[Sequence[Any]], settings: Settings) -> ModelFile:

@@ -50,7 +50,7 @@ class _Header:
 
 def loads(text: str, name: str, settings: Settings | None = None) -> ModelFile:
     settings = settings or Settings()
-    cells = Cells(settings.rounding, ())
+    cells = Cells(settings.rounding, {})
     lines = io.StringIO(text, newline=None)
     with _long_cells():
         header = _header(lines, name)

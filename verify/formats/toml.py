@@ -14,12 +14,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from verify.errors import InputError, RowError, VerifyError
 from verify.exact import formula, ledger
 from verify.exact.data import DIGITS
 from verify.exact.numbers import ONE, ZERO, Number, symbols_of
+from verify.exact.signs import require
 from verify.formats.cells import Cells
 from verify.formats.contents import ModelFile, Settings, about, assemble
 from verify.formats.names import Names, printable
@@ -27,13 +28,17 @@ from verify.formats.toml_lines import line_of
 from verify.formats.toml_writer import FORMAT, dumps
 from verify.model.build import COLUMNS
 from verify.model.law import Law, Name, quoted, suggestion
-from verify.model.model import build_model, check_total
+from verify.model.model import check_total
 from verify.model.policy import PolicyTable, build_policy, read_point
+
+if TYPE_CHECKING:
+    from sympy.logic.boolalg import Boolean
 
 __all__ = ["dumps", "loads"]
 
-KEYS = ("format", "gamma", "start", "terminal", "horizon", "symbols", "rows", "policy", "at")
+KEYS = ("format", "gamma", "start", "terminal", "horizon", "symbols", "nonzero", "rows", "policy", "at", "assumptions")
 MOST_NAME_DEPTH = 20
+_ASSUMPTION = "x = { positive = true }"
 _LONG_KEY = re.compile(
     r"""(?:^|[{,])[ \t[]*+(?:(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){200}""", re.M
 )
@@ -98,6 +103,23 @@ def _scalar(value: Any, column: int = 0) -> Any:
     return value
 
 
+def _assumptions(facts: Any) -> dict[str, bool]:
+    from sympy import Symbol
+    from sympy.core.assumptions import _assume_defined
+
+    if not isinstance(facts, dict) or set(map(type, facts.values())) - {bool}:
+        raise InputError(f"a symbol's assumptions are true or false, as in {_ASSUMPTION}.")
+    known = sorted(_assume_defined - {"commutative"})
+    for word in facts:
+        if word not in known:
+            raise InputError(f"{quoted(word)} is not an assumption.{suggestion(word, known)}")
+    try:
+        Symbol("x", **facts)
+    except ValueError:
+        raise InputError(f"the assumptions on {', '.join(facts)} contradict each other.") from None
+    return facts
+
+
 class _Reader:
     def __init__(self, text: str, name: str) -> None:
         self.text, self.name = text, name
@@ -138,8 +160,14 @@ class _Reader:
             for symbol in point:
                 with self.at("at", symbol), about(f"the value of {symbol}"):
                     point[symbol] = self.cells.number(_scalar(point[symbol]))
+        defined = list(recorded.conditions)
+        for condition in self.nonzero():
+            if family is None or condition.free_symbols <= file.discounted(ZERO).symbols:
+                file = replace(file, law=replace(file.law, conditions=(*file.law.conditions, condition)))
+            else:
+                defined.append(condition)
         with self.at("at" if point else "policy"):
-            return self.placed(replace(file, horizon=horizon, changes=self.cells.changes), family, point, recorded)
+            return self.placed(replace(file, horizon=horizon, changes=self.cells.changes), family, point, defined)
 
     def check_keys(self) -> None:
         version = self.entry("format", int, f"a whole number, such as {FORMAT}", FORMAT)
@@ -153,7 +181,7 @@ class _Reader:
         if "rows" not in self.document:
             raise self.fault("there are no rows. Write rows = [...] above [policy] and [at].")
 
-    def symbols(self, point: dict[str, Any]) -> frozenset[str]:
+    def symbols(self, point: dict[str, Any]) -> formula.Declared:
         listed = self.entry("symbols", list, 'an array of names, such as ["p"]', [])
         for key in ("start", "terminal", "horizon"):
             if key in point:
@@ -162,7 +190,21 @@ class _Reader:
             if not isinstance(name, str) or not formula.is_name(name):
                 path = ("symbols",) if name in listed else ("at", name)
                 raise self.fault(f"{quoted(name)} cannot name a symbol. Use letters, digits and _, as in p_1.", *path)
-        return frozenset([*listed, *point])
+        declared: dict[str, dict[str, bool]] = {name: {} for name in (*listed, *point)}
+        for name, facts in self.entry("assumptions", dict, f"a table, with lines such as {_ASSUMPTION}", {}).items():
+            with self.at("assumptions", name):
+                if name not in declared:
+                    raise InputError(f"no symbol {quoted(name)} is declared.{suggestion(name, list(declared))}")
+                declared[name] = _assumptions(facts)
+        return declared
+
+    def nonzero(self) -> list[Boolean]:
+        with ledger.recording(apart=True) as recorded:
+            for i, value in enumerate(self.entry("nonzero", list, 'an array of formulas, such as ["1 - x"]', [])):
+                with self.at("nonzero", i):
+                    if not require(self.cells.number(_scalar(value)), "!="):
+                        raise InputError(f"{formula.excerpt(str(value))} is 0.")
+        return list(recorded.conditions)
 
     def law(self, settings: Settings) -> Law:
         rows = self.entry("rows", list, "an array of rows", [])
@@ -227,12 +269,12 @@ class _Reader:
         return family
 
     def placed(
-        self, file: ModelFile, family: dict[Name, Any] | None, point: dict[str, Number], recorded: ledger.Ledger
+        self, file: ModelFile, family: dict[Name, Any] | None, point: dict[str, Number], defined: list[Boolean]
     ) -> ModelFile:
         """A policy keeps the point, for its gradient. Without a policy, the point goes into the model at once."""
         policy: PolicyTable | None = None
         if point:
-            model = build_model(file.law, ZERO if file.gamma is None else file.gamma, file.start)
+            model = file.discounted(ZERO)
             used = model.symbols | symbols_of(p for row in (family or {}).values() for p in row.values())
             # A gamma given by the caller may have replaced the only use of a symbol.
             values = {symbol: value for symbol, value in read_point(point, used).items() if symbol in used}
@@ -241,6 +283,6 @@ class _Reader:
                 gamma = None if file.gamma is None else placed.gamma
                 return replace(file, law=placed.law, gamma=gamma, start=placed.named_start())
         if family is not None:
-            policy = replace(build_policy(family, values if point else None), defined=tuple(recorded.conditions))
-            policy = policy.at({}) if recorded.conditions else policy
+            policy = replace(build_policy(family, values if point else None), defined=tuple(defined))
+            policy = policy.at({}) if defined else policy
         return replace(file, policy=policy)

@@ -27,7 +27,13 @@ FORMAT = 1
 def dumps(model: Model, policy: PolicyTable | None = None, horizon: int | None = None, comment: str = "") -> str:
     """Strings, integers and tuples of them keep their types. Any other name is written as its text."""
     law, point = model.law, policy.point if policy else {}
-    symbols = model.symbols | {*point, *(policy.parameters if policy else ())} | symbols_of(point.values())
+    # Other conditions follow from the masses and gamma, but a divisor may have cancelled.
+    conditions = dict.fromkeys([*model.conditions, *(policy.defined if policy else ())])
+    with ledger.recording(apart=True):
+        divisors = [number(c.lhs - c.rhs) for c in conditions if c.rel_op == "!="]
+    symbols = (
+        model.symbols | {*point, *(policy.parameters if policy else ())} | symbols_of([*point.values(), *divisors])
+    )
     states, actions, formulas = _Spelling(law.states), _Spelling(law.actions), _Formulas(symbols)
     lines = [f"# {printable(line)}".rstrip() for line in comment.splitlines()]
     lines += [f"format = {FORMAT}", f"gamma = {formulas.value(model.gamma)}"]
@@ -41,6 +47,8 @@ def dumps(model: Model, policy: PolicyTable | None = None, horizon: int | None =
         lines.append(f"horizon = {horizon}")
     if free := sorted(formulas.names[symbol] for symbol in symbols - point.keys()):
         lines.append(f"symbols = [{', '.join(map(_string, free))}]")
+    if divisors:
+        lines.append(f"nonzero = [{', '.join(map(formulas.value, divisors))}]")
     lines += ["rows = [", "  # state, action, next state, reward, probability"]
     state, action, value = states.values, actions.values, formulas.value
     lines += (f"  [{state[s]}, {action[a]}, {state[t]}, {value(r)}, {value(p)}]," for s, a, t, r, p in law.named_rows())
@@ -50,7 +58,15 @@ def dumps(model: Model, policy: PolicyTable | None = None, horizon: int | None =
         lines += (f"{states.key(s)} = {_table(row, actions, formulas)}" for s, row in policy.family.items())
     if point:
         lines += ["", "[at]", *(f"{_key(formulas.names[symbol])} = {value(x)}" for symbol, x in point.items())]
+    if assumed := [f"{_key(name)} = {{ {facts} }}" for s, name in formulas.names.items() if (facts := _facts(s))]:
+        lines += ["", "[assumptions]", *assumed]
     return "\n".join(lines) + "\n"
+
+
+def _facts(symbol: Symbol) -> str:
+    """Those that the symbol was made with, from which SymPy derives the rest."""
+    given = symbol._assumptions_orig.items()
+    return ", ".join(f"{word} = {_literal(fact)}" for word, fact in given if fact is not None and word != "commutative")
 
 
 def _string(value: str) -> str:
