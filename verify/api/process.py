@@ -180,5 +180,8 @@ class Process:
     def _by_parameter(self, values: Mapping[sympy.Symbol, Number], source: Source) -> Vector:
         return Vector(dict.fromkeys(self.parameters), lambda parameter: values.get(parameter, ZERO), source)
 
+    def _repr_svg_(self) -> str:
+        return self.mdp._repr_svg_()
+
     def __repr__(self) -> str:
         return f"<Process: {self.mdp!r} under a policy with {len(self.parameters)} parameters>"

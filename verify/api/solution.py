@@ -9,11 +9,13 @@ from typing import Any
 import sympy
 from sympy.logic.boolalg import Boolean
 
+from verify.api import notebook
 from verify.api.states import by_choice, by_state, state_values
 from verify.api.vector import Entry, Vector
 from verify.api.working import Certificate, Source
 from verify.errors import InputError
 from verify.exact import ledger
+from verify.exact.display import written
 from verify.exact.numbers import ZERO, Number, symbols_of, text, to_sympy
 from verify.exact.signs import sign
 from verify.model.law import Law, Name, quoted
@@ -32,6 +34,14 @@ class Solution:
     """One optimal action for each state with actions. At gamma = 1 this policy ends with probability 1."""
     conditions: tuple[Boolean, ...]
     """What a symbolic solution assumes."""
+
+    def _repr_html_(self) -> str:
+        def row(state: Name) -> tuple[object, ...]:
+            value, action = notebook.cell(self.values.exact(state)), self.policy.get(state, "(end)")
+            return state, value, action, _listed(self.greedy.get(state, frozenset()) - {action})
+
+        where = f"Where {', '.join(map(written, self.conditions))}." * bool(self.conditions)
+        return notebook.table(("state", "optimal value", "policy", "ties with"), self.values, row, where)
 
 
 @dataclass(frozen=True)
@@ -55,6 +65,15 @@ class Run:
     @property
     def policy(self) -> dict[Name, Name]:
         return self.policies[-1]
+
+    def _repr_html_(self) -> str:
+        def row(key: tuple[int, Name]) -> tuple[object, ...]:
+            k, s = key
+            return k, s, self.policies[k][s], notebook.cell(self.values[k].exact(s)), _listed(self.greedy[k][s])
+
+        keys = [(k, state) for k, policy in enumerate(self.policies) for state in policy]
+        caption = f"{_ending(self.evaluations, self.period)}."
+        return notebook.table(("round", "state", "action", "value", "greedy"), keys, row, caption)
 
 
 def action_values(model: Model, v: Mapping[Any, Any]) -> Vector:
@@ -144,6 +163,13 @@ def _trace(law: Law, rounds: Sequence[iteration.Round], period: int) -> list[str
             tied = ", ".join(str(law.actions[other]) for other in one.greedy[s])
             state = law.states[s]
             lines.append(f"pi_{k}({state}) = {law.actions[c]}, V({state}) = {text(one.values[s])}, greedy {{{tied}}}")
-    count = len(rounds)
+    return [*lines, _ending(len(rounds), period)]
+
+
+def _ending(count: int, period: int) -> str:
     ending = f"a cycle of period {period}" if period else "the run stops"
-    return [*lines, f"pi_{count} = pi_{count - (period or 1)}: {ending}"]
+    return f"pi_{count} = pi_{count - (period or 1)}: {ending}"
+
+
+def _listed(actions: frozenset[Name]) -> str:
+    return ", ".join(sorted(map(str, actions)))

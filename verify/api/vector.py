@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import sympy
 
+from verify.api import notebook
 from verify.api.working import Quantity, Source
 from verify.errors import InputError
 from verify.exact import ledger, signs
@@ -61,6 +62,9 @@ class Vector(Mapping[Any, sympy.Expr]):
     def __repr__(self) -> str:
         entries = [f"{key!r}: {written(self[key])}" for key in islice(self, SHOWN)]
         return "{" + ", ".join(entries + [f"... {len(self) - SHOWN} more"] * (len(self) > SHOWN)) + "}"
+
+    def _repr_html_(self) -> str:
+        return notebook.table(("", self.source.label), self, lambda key: (key, notebook.cell(self.exact(key))))
 
     def __add__(self, other: Any) -> Vector:
         return self._with(other, operator.add, "{} + {}")
