@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from verify.errors import InputError
-from verify.formats.sketch import Sketch, sketch
+from verify.formats.drawing import Drawing, drawn
 from verify.model.law import Law
 
 FORMATS = ("svg", "png", "dot", "tikz")
@@ -63,7 +63,7 @@ def render(law: Law, start_states: Iterable[int], format: str) -> bytes:
     """
     if format not in FORMATS:
         raise InputError(f'there is no diagram format "{format}". Choose from {", ".join(FORMATS)}.')
-    drawing = sketch(law, start_states)
+    drawing = drawn(law, start_states)
     if format == "dot":
         return _dot(drawing).encode()
     import pygraphviz
@@ -97,7 +97,7 @@ def _quoted(label: str) -> str:
     return '"' + label.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'
 
 
-def _dot(drawing: Sketch) -> str:
+def _dot(drawing: Drawing) -> str:
     font = 'fontname="Helvetica"'
     lines = [
         "graph [rankdir=LR, nodesep=0.25, ranksep=0.3, pad=0.1]",
@@ -133,7 +133,7 @@ def _tex(label: str) -> str:
     return "".join(_TEX.get(character, character) for character in label)
 
 
-def _tikz(drawing: Sketch, graph: Any) -> str:
+def _tikz(drawing: Drawing, graph: Any) -> str:
     lines = []
     for name, node in drawing.nodes.items():
         placed = graph.get_node(name).attr

@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import re
 import sys
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING, Any
+
+import tomli
 
 from verify.errors import InputError, RowError, VerifyError
 from verify.exact import formula, ledger
@@ -39,10 +40,6 @@ __all__ = ["dumps", "loads"]
 KEYS = ("format", "gamma", "start", "terminal", "horizon", "symbols", "nonzero", "rows", "policy", "at", "assumptions")
 MOST_NAME_DEPTH = 20
 _ASSUMPTION = "x = { positive = true }"
-_LONG_KEY = re.compile(
-    r"""(?:^|[{,])[ \t[]*+(?:(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){200}""", re.M
-)
-"""`tomllib` takes memory quadratic in the parts of a dotted key."""
 _LONG_HEX = re.compile(r"0[xob][0-9a-fA-F_]{1000}")
 
 
@@ -59,29 +56,25 @@ def _float(literal: str) -> Decimal | float:
 
 
 def _document(text: str, name: str) -> dict[str, Any]:
-    deep = InputError(f"{name}: its arrays, tables or keys are nested too deeply for a model.")
+    """`tomli` is the standard library's parser compiled, which reads a large model twice as fast."""
     long = InputError(f"{name}: a number is too long to stand bare. Write it in decimal, in quotes.")
-    if _LONG_KEY.search(text):
-        raise deep
     if _LONG_HEX.search(text):
         raise long
     # Python reads a long integer in quadratic time, and the command line lifts its guard against that.
     most_digits = sys.get_int_max_str_digits()
     sys.set_int_max_str_digits(sys.int_info.default_max_str_digits)
     try:
-        return tomllib.loads(text, parse_float=cache(_float))
-    except tomllib.TOMLDecodeError as error:
-        place = re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", str(error), re.DOTALL)
-        if not place:
-            raise InputError(f"{name}: this is not valid TOML. {error}.") from None
-        line = text.split("\n", int(place[2]))[int(place[2]) - 1].strip()
+        return tomli.loads(text, parse_float=cache(_float))
+    except tomli.TOMLDecodeError as error:
+        line = text.split("\n", error.lineno)[error.lineno - 1].strip()
+        shown = f"`{printable(line[:100])}`" if line else "this"
         hint = ' Names and fractions go in straight quotes, as in "1/2".' * bool(
-            re.match("Invalid value|Uncl|Expected new", place[1])
+            re.match("Invalid value|Uncl|Expected new", error.msg)
         )
-        fault = f"`{printable(line[:100])}` is not valid TOML. {place[1]}.{hint}"
-        raise InputError(f"{name}, line {place[2]}, column {place[3]}: {fault}") from None
+        fault = f"{shown} is not valid TOML. {error.msg}.{hint}"
+        raise InputError(f"{name}, line {error.lineno}, column {error.colno}: {fault}") from None
     except RecursionError:
-        raise deep from None
+        raise InputError(f"{name}: its arrays, tables or keys are nested too deeply for a model.") from None
     except (ValueError, ArithmeticError):
         raise long from None
     finally:

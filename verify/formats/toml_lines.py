@@ -1,10 +1,11 @@
-"""Where a value stands in a TOML text that is known to be valid. `tomllib` keeps no positions."""
+"""Where a value stands in a TOML text that is known to be valid. The parser keeps no positions."""
 
 from __future__ import annotations
 
 import re
-import tomllib
 from collections.abc import Iterator
+
+import tomli
 
 Path = tuple[str | int, ...]
 
@@ -27,7 +28,7 @@ def line_of(text: str, path: Path) -> int | None:
 
 
 def _keys(source: str) -> Path:
-    table, keys = tomllib.loads(f"{source} = 0"), []
+    table, keys = tomli.loads(f"{source} = 0"), []
     while table:
         [(key, table)] = table.items()
         keys.append(key)

@@ -28,7 +28,7 @@ class Arrow(NamedTuple):
 
 
 @dataclass
-class Sketch:
+class Drawing:
     nodes: dict[str, Node] = field(default_factory=dict)
     arrows: list[Arrow] = field(default_factory=list)
     caption: str = ""
@@ -58,8 +58,8 @@ def _nearest_first(law: Law, start: list[int]) -> Iterator[int]:
                         queue.append(law.targets[i])
 
 
-def sketch(law: Law, start_states: Iterable[int]) -> Sketch:
-    start, result = list(start_states), Sketch()
+def drawn(law: Law, start_states: Iterable[int]) -> Drawing:
+    start, result = list(start_states), Drawing()
     shown: dict[int, bool] = {}
     """Whether all the state's arrows are drawn."""
     room = MOST_ARROWS
