@@ -25,7 +25,7 @@ def make(task: str, options: Iterable[str], settings: Settings) -> ModelFile:
     try:
         import gymnasium
     except ImportError:
-        raise InputError(f"gym:{task} needs Gymnasium. Install it with: pip install 'mdp-verify[gym]'") from None
+        raise InputError(f"gym:{task} needs Gymnasium. Install it with: pip install gymnasium") from None
     with about(f"gym:{task}"):
         arguments = dict(map(_argument, options))
         try:
