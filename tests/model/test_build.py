@@ -128,3 +128,19 @@ def test_a_symbolic_mass_that_becomes_zero_drops_out():
 def test_a_faulty_policy_is_named_with_its_state(table, message):
     with pytest.raises(InputError, match=message):
         mdp([GOOD, ("s", "b", "end", 1, 1)]).under(Policy(table))
+
+
+@pytest.mark.parametrize(
+    ("mass", "words"), [(1 - Fraction(1, 10**5000), "about 1 - 1.00e-5000, not 1"), ((1 + p) ** 99, r"\.\.\., not 1")]
+)
+def test_a_long_total_is_shortened(mass, words):
+    with pytest.raises(RowError, match=words) as caught:
+        mdp([("s", "a", "end", 0, mass)])
+    assert len(str(caught.value)) < 200
+
+
+@pytest.mark.parametrize("more", [{"policy": {"s": "a"}}, {"horizon": 0}])
+def test_a_table_cannot_be_asked_to_hold_a_policy_or_a_horizon(tmp_path, more):
+    with pytest.raises(InputError, match=r"as a \.toml file"):
+        mdp([GOOD]).save(tmp_path / "m.csv", **more)
+    assert not list(tmp_path.iterdir())

@@ -108,6 +108,8 @@ class MDP:
         self, path: str | os.PathLike[str], policy: Policy | Mapping[Any, Any] | None = None, horizon: int | None = None
     ) -> None:
         """To a .toml file, with a policy and a horizon if there are any, or the rows alone to a .csv file."""
+        if (policy is not None or horizon is not None) and not os.fspath(path).lower().endswith(".toml"):
+            raise InputError(f"{path} cannot hold a policy or a horizon. Save the model as a .toml file.")
         if policy is None and self.policy is None:
             source.save(path, self._model, None, self.horizon if horizon is None else horizon)
         else:

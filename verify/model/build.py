@@ -13,7 +13,7 @@ from itertools import accumulate, chain, compress, count, repeat
 from operator import add, itemgetter, mul, ne, not_, sub
 from typing import Any
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from verify.errors import InputError, RowError, VerifyError
 from verify.exact import ledger
@@ -23,6 +23,8 @@ from verify.exact.signs import require
 from verify.model.law import Law, Name, quoted, suggestion
 
 COLUMNS = ("state", "action", "next_state", "reward", "probability")
+LONGEST_TOTAL = 80
+"""Characters, in a message."""
 _FORM = f"({', '.join(COLUMNS)})"
 _KEYS: dict[type, Callable[[Any], Hashable]] = {Fraction: Fraction.as_integer_ratio, fmpq: id}
 """Cheap stand-ins for the types whose own hash is slow."""
@@ -30,6 +32,10 @@ _KEYS: dict[type, Callable[[Any], Hashable]] = {Fraction: Fraction.as_integer_ra
 
 def build_law(rows: Iterable[Sequence[Any]], terminal: Iterable[Name] = ()) -> Law:
     """The law with these rows of (state, action, next state, reward, probability). A faulty row raises RowError."""
+    return law_from_columns(columns_of(rows), terminal)
+
+
+def columns_of(rows: Iterable[Sequence[Any]]) -> list[list[Any]]:
     if isinstance(rows, str | Mapping) or not isinstance(rows, Iterable):
         raise InputError(f"a model is a list of rows {_FORM}, not a {type(rows).__name__}.")
     table = list(rows)
@@ -38,7 +44,7 @@ def build_law(rows: Iterable[Sequence[Any]], terminal: Iterable[Name] = ()) -> L
             if isinstance(row, str | Mapping | Set) or not hasattr(row, "__len__") or len(row) != len(COLUMNS):
                 raise RowError(f"{row!r} is not a row of the form {_FORM}.", i)
         table = list(map(tuple, table))
-    return law_from_columns([list(map(itemgetter(k), table)) for k in range(len(COLUMNS))], terminal)
+    return [list(map(itemgetter(k), table)) for k in range(len(COLUMNS))]
 
 
 def law_from_columns(columns: Sequence[Sequence[Any]], terminal: Iterable[Name] = ()) -> Law:
@@ -75,8 +81,12 @@ def law_from_columns(columns: Sequence[Sequence[Any]], terminal: Iterable[Name] 
 
 
 def not_one(total: Number) -> str:
-    near = isinstance(total, fmpq) and abs(total - 1) <= fmpq(1, 50)
-    return f"sum to {text(total)}, not 1." + " For a third, write 1/3." * near
+    near, shown = isinstance(total, fmpq) and abs(total - 1) <= fmpq(1, 50), text(total)
+    if len(shown) > LONGEST_TOTAL and isinstance(total, fmpq):
+        shown = f"about 1 {'+' if total > 1 else '-'} {arb(abs(total - 1)).str(3, radius=False)}"
+    elif len(shown) > LONGEST_TOTAL:
+        shown = f"{shown[:LONGEST_TOTAL]}..."
+    return f"sum to {shown}, not 1." + " For a third, write 1/3." * near
 
 
 def _pair(columns: Sequence[Sequence[Any]], i: int) -> str:

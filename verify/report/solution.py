@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -20,6 +19,7 @@ from verify.model.chain import Chain
 from verify.model.model import Model
 from verify.planning import optimal
 from verify.planning.evaluation import Evaluation
+from verify.report.columns import aligned
 
 MOST_EXACT, DIGITS = 24, 10
 """A constant of more characters than the first is shown to as many digits as the second."""
@@ -128,8 +128,7 @@ def as_text(result: Solved) -> str:
         rounded |= brief.startswith(ROUNDED)
         return brief
 
-    states = [printable(label) for label in labels(law.states).values()]
-    spelt = {name: printable(label) for name, label in labels(law.actions).items()}
+    states, spelt = list(labels(law.states).values()), labels(law.actions)
     table = [("state", "optimal value", "policy", "ties with")]
     for s, state in enumerate(states):
         chosen = optimum.policy[s] if law.choices(s) else None
@@ -138,7 +137,7 @@ def as_text(result: Solved) -> str:
     if not any(row[3] for row in table[1:]):
         table[0] = (*table[0][:3], "")
     count = f"{len(states):,} state{'s' * (len(states) > 1)}"
-    lines = [f"{printable(result.name)}: {count}, gamma = {shown(result.model.gamma)}", "", *_aligned(table)]
+    lines = [f"{printable(result.name)}: {count}, gamma = {shown(result.model.gamma)}", "", *aligned(table)]
     if result.objective is not None:
         lines += ["", f"Optimal value from the start: {shown(result.objective)}"]
     if followed:
@@ -147,8 +146,8 @@ def as_text(result: Solved) -> str:
         )
         rows = [(f"V({state})", shown(value)) for state, value in zip(states, followed.values or ())]
         rows += [] if followed.objective is None else [("J", shown(followed.objective))]
-        rows += [(f"dJ/d{printable(name)}", shown(slope)) for name, slope in (followed.gradient or {}).items()]
-        lines += ["", f"Under the file's policy{steps}:", *(f"  {line}" for line in _aligned(rows) + followed.notes)]
+        rows += [(f"dJ/d{name}", shown(slope)) for name, slope in (followed.gradient or {}).items()]
+        lines += ["", f"Under the file's policy{steps}:", *(f"  {line}" for line in aligned(rows) + followed.notes)]
     if result.conditions:
         lines += ["", f"Where {', '.join(result.conditions)}."]
     if rounded:
@@ -163,15 +162,3 @@ def _brief(value: Number) -> str:
             return whole
     near = value if isinstance(value, fmpq) else signs.bounds(value, 96)[0]
     return f"{ROUNDED}{Decimal(signs.enclosure(near, 96).str(25, radius=False)):.{DIGITS}g}"
-
-
-def _width(cell: str) -> int:
-    if cell.isascii():
-        return len(cell)
-    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in cell)
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    # One very long cell does not push every other row off the screen.
-    widths = [max((w for w in map(_width, column) if w <= 60), default=0) for column in zip(*rows)]
-    return ["  ".join(cell + " " * (w - _width(cell)) for cell, w in zip(row, widths)).rstrip() for row in rows]
