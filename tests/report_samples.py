@@ -76,7 +76,7 @@ STATUSES = {
     "A1": "cited",
     "later": "undecided",
 }
-COMMAND = [sys.executable, "-c", "from verify.cli import main; main()"]
+COMMAND = [sys.executable, "-m", "verify"]
 
 
 def claim(id, status="pass", scope="on loop", **more):

@@ -171,6 +171,8 @@ class Process:
         return Evaluation(self._chain)
 
     def _choice(self, state: Name, action: Name) -> int:
+        if isinstance(state, sympy.Indexed):
+            raise InputError(f"this takes one state and action, not {state}. In an estimator, use psi[t] or a table.")
         law = self._chain.model.law
         return law.choice(law.index(state), action)
 

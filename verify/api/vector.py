@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import islice
 from typing import Any, TypeAlias
@@ -15,6 +16,7 @@ from verify.errors import InputError
 from verify.exact import ledger, signs
 from verify.exact.display import written
 from verify.exact.numbers import Number, number, to_sympy
+from verify.notation import Table
 
 Entry: TypeAlias = "Number | sympy.Expr"
 """SymPy stands in for what is not a Number: `oo`, or a maximum that depends on symbols."""
@@ -43,9 +45,18 @@ class Vector(Mapping[Any, sympy.Expr]):
     def exact(self, key: Any) -> Entry:
         """The entry as the engine holds it."""
         if key not in self._keys:
-            raise KeyError(key)
+            key = self._meant(key)
         ledger.assume(*self._conditions)
         return self._entry(key)
+
+    def _meant(self, key: Any) -> Any:
+        """A parameter may go by its name, as it may in a point."""
+        named = [own for own in self if isinstance(own, sympy.Symbol) and own.name == key] if type(key) is str else []
+        if len(named) == 1:
+            return named[0]
+        if any(isinstance(part, sympy.Indexed) for part in (key if isinstance(key, tuple) else [key])):
+            raise InputError(f"to use {self.source.label} in an estimator, make it a table: table(m.values)(S[t]).")
+        raise KeyError(key)
 
     def __getitem__(self, key: Any) -> sympy.Expr:
         return scalar(self.exact(key), self.source, (key,))
@@ -103,7 +114,10 @@ class Vector(Mapping[Any, sympy.Expr]):
             return combine(*pair)
 
         def label() -> str:
-            return name.format(self.source.label, other.source.label if isinstance(other, Vector) else other)
+            right = (
+                other.source.label if isinstance(other, Vector) else other.name if isinstance(other, Table) else other
+            )
+            return re.sub(r"(?<![\w)])\(([\w*]+)\)", r"\1", name.format(self.source.label, right))
 
         # A long chain of operations, as in value iteration, has no useful name.
         depth = 1 + max(self._depth, other._depth if isinstance(other, Vector) else 0)
