@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from verify.errors import InputError, RowError, VerifyError
+from verify.errors import InputError, VerifyError
 from verify.exact import ledger
 from verify.exact.numbers import ONE, ZERO, Number
 from verify.formats.cells import Cells
 from verify.formats.names import Names
-from verify.model.build import COLUMNS
+from verify.model.build import columns_of
 from verify.model.law import Law, Name
 from verify.model.model import Model, build_model
 from verify.model.policy import PolicyTable
@@ -109,10 +109,5 @@ def assemble(name: str, law: Law, cells: Cells, settings: Settings) -> ModelFile
 
 
 def from_rows(rows: Iterable[Sequence[Any]], settings: Settings) -> ModelFile:
-    table, cells = list(rows), Cells(settings.rounding)
-    for i, row in enumerate(table):
-        if isinstance(row, str) or not isinstance(row, Sized) or len(row) != len(COLUMNS):
-            raise RowError(f"{row!r} is not a row of the form ({', '.join(COLUMNS)}).", i)
-    return assemble(
-        "the model", cells.law(list(zip(*table)) or [()] * len(COLUMNS), settings.terminal), cells, settings
-    )
+    cells = Cells(settings.rounding)
+    return assemble("the model", cells.law(columns_of(rows), settings.terminal), cells, settings)
