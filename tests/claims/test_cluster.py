@@ -4,8 +4,9 @@ import pytest
 from distributed import LocalCluster
 from theorem_text import checked, statuses, write
 
+from verify.claims.plan import Plan
 from verify.claims.runner import Options
-from verify.claims.search import Plan, search
+from verify.claims.search import search
 from verify.claims.targets import resolve
 
 

@@ -258,3 +258,80 @@ def test_the_hypothesis_that_the_users_model_misses_is_named(tmp_path):
     claim = on_model(tmp_path, "s,a,s,1,1\ns,b,s,0,1\n")["true"]
     assert claim.status == "undecided"
     assert "misses the hypothesis terminates" in claim.message
+
+
+def test_a_near_miss_whose_hypothesis_the_users_model_misses_is_unrefuted(tmp_path):
+    claim = on_model(tmp_path, "s,a,s,1,1\ns,b,s,0,1\n")["false: refuted"]
+    assert claim.status == "unrefuted"
+    assert "misses the hypothesis terminates" in claim.message
+
+
+@pytest.mark.parametrize("example", ["loop", "open_loop", "loop.mdp", "open_loop.mdp"])
+def test_an_example_beside_a_theorem_runs_on_its_own_model_or_when_named(tmp_path, example):
+    body = f"""
+    Theorem("").claim("general")(lambda m: equal(m.gamma, gamma))
+    Example("", {example}).claim("particular")(lambda m: equal(m.gamma, "1/9"))
+    """
+    module, saved = write(tmp_path, body), checked(tmp_path, body)["particular"].working.model
+
+    def on(text, selector=""):
+        (tmp_path / "model.toml").write_text(text)
+        report = check(resolve([f"{module}{selector}"]), Options(ModelSource(str(tmp_path / "model.toml")), jobs=1))
+        return statuses(results(report)), ["draft::particular" in note for note in report.notes]
+
+    other = saved.replace('"end"', '"goal"') if "open" in example else saved.replace('gamma = "1/2"', "gamma = 0")
+    assert on(saved) == ({"general": "pass", "particular": "fail"}, [])
+    assert on(other) == ({"general": "pass"}, [True])
+    assert on(other, "::particular") == ({"particular": "fail"}, [])
+
+
+def test_a_document_without_labels_is_undecided_and_a_gap_points_at_its_theorem(tmp_path):
+    (tmp_path / "prose.txt").write_text("It is obvious.\n")
+    (tmp_path / "proof.txt").write_text("[F1] A fact.\n")
+    body = """
+    Example("", loop, document="prose.txt").cited("a", "A definition.")
+    Example("", loop, document="proof.txt").cited("b", "A definition.")
+    """
+    claims = checked(tmp_path, body)
+    assert statuses(claims) == {"a": "cited", "b": "cited", "prose.txt": "undecided", "F1": "fail"}
+    assert "proof.txt" in (tmp_path / "draft.py").read_text().splitlines()[claims["F1"].line - 1]
+
+
+def test_a_claim_added_to_an_imported_theorem_is_not_lost(tmp_path):
+    write(tmp_path, 'theirs = Example("", loop); theirs.claim("true")(lambda m: equal(1, 1))', "base")
+    write(tmp_path, 'from base import theirs; theirs.claim("false")(lambda m: equal(1, 2))')
+    claims = results(check(resolve([str(tmp_path)]), Options()))
+    assert statuses(claims) == {"true": "pass", "(module)": "error"}
+    assert "belongs to another module" in claims["(module)"].message
+
+
+def test_a_claim_that_reads_a_global_for_its_instance_says_so(tmp_path):
+    body = """
+    theorem = Theorem("", given=[acyclic])
+    theorem.claim("global")(lambda m: equal(loop.J, "2/3"))
+    theorem.claim("closure")(lambda m: for_all([0], lambda _: equal(m.J, m.J)))
+    """
+    scopes = [claim.scope for claim in checked(tmp_path, body).values()]
+    assert [scope.startswith("the claim never reads its instance") for scope in scopes] == [True, False]
+
+
+def test_a_failure_names_its_sides_and_only_the_symbols_that_matter(tmp_path):
+    body = """
+    example, z, w = Example("", loop), Symbol("z"), Symbol("w")
+    example.claim("finite")(lambda m: finite(m.expect(3**T)))
+    example.claim("literal")(lambda m: less(m.expect(T), 2))
+    example.claim("both")(lambda m: less(m.expect(T), m.variance(T)))
+    example.claim("symbols")(lambda m: equal(w, w) & implies(greater(z, 0), equal(y, 0)))
+    """
+    *sides, symbols = (claim.working for claim in checked(tmp_path, body).values())
+    labels = [(working.left.label[:2], working.right.label[:3]) for working in sides]
+    assert labels == [("E[", "rig"), ("E[", "rig"), ("E[", "Var")]
+    assert set(symbols.point) == {"x", "gamma", "y", "z"}
+
+
+def test_a_scope_leaves_out_divisors_that_its_bounds_keep_from_zero(tmp_path):
+    body = """
+    theorem = Theorem("", given=[full_support])
+    theorem.claim("c")(lambda m: for_all(m.action_values, lambda s, a: finite(1 / (y * m.probability(s, a)))))
+    """
+    assert checked(tmp_path, body)["c"].scope.endswith("action probability is positive and y != 0")

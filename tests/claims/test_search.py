@@ -9,8 +9,9 @@ from theorem_text import checked, results, write
 from verify import processes
 from verify.claims.enumeration import small_models
 from verify.claims.generic import Shape, generic
+from verify.claims.plan import Plan
 from verify.claims.runner import Options
-from verify.claims.search import Plan, search
+from verify.claims.search import search
 from verify.claims.sketch import Action, Outcome, Sketch
 from verify.claims.targets import resolve
 from verify.formats.source import ModelSource
@@ -88,6 +89,8 @@ def test_what_holds_only_with_full_support_is_not_proved(tmp_path, statement, gi
         ("equal((y**2 - 1) / (y - 1) * m.J, (y + 1) * m.J)", "discounted", "more conditions"),
         ("equal(m.expect(Product(gamma, EPISODE) * psi[0]) * 0, 0)", "terminates", "the claim uses Product"),
         ("equal(m.expect(Product(gamma, EPISODE), episodes=2) * 0, 0)", "terminates", "the claim uses Product"),
+        ("equal(loop.J, '2/3')", "discounted", "never reads its instance"),
+        ("equal(m.expect(sympy.sign(m.expect(T) + 1)), 1)", "terminates", "the claim uses sign"),
         ("equal(m.J.subs(77, 0), m.J)", "discounted", "the claim uses subs"),
         ("equal(m.J, m.expect(G[0]))", "discounted, numeric", "it misses numeric"),
     ],
@@ -97,6 +100,11 @@ def test_a_scope_goes_no_further_than_its_proof(tmp_path, statement, given, reas
     assert found.status == "pass"
     assert "every MDP" not in found.scope
     assert reason in found.scope
+
+
+def test_an_error_on_the_generic_model_is_given_as_the_cause(tmp_path):
+    body = claim("equal(2 ** m.mdp.rows[0][3], 2 ** m.mdp.rows[0][3])")
+    assert "by 2 MDP: the exponent r0a0 is not supported" in searched(tmp_path, body, states=1, **QUICK).scope
 
 
 def test_a_generic_failure_becomes_a_plain_model(tmp_path):
@@ -121,8 +129,8 @@ def test_the_search_is_the_same_on_any_number_of_cores(tmp_path):
     assert first == second
 
 
-def test_a_spent_budget_is_reported_and_proves_nothing(tmp_path):
-    found = searched(tmp_path, claim(GRADIENT), budget=1e-9)
+def test_a_spent_budget_is_reported_lists_no_models_and_proves_nothing(tmp_path):
+    found = searched(tmp_path, claim(GRADIENT), budget=1e-9, states=8, actions=6, models=10**9)
     assert "stopped early" in found.scope
     assert "every MDP" not in found.scope
 

@@ -97,7 +97,9 @@ FAILS = [
     "unequal(sympy.Piecewise((1 / y, sympy.Ne(y, 0)), (0, True)), 0)",
     "all_of(finite(1 / y), unequal(y, 0))",
     "all_of(implies(greater(1 / y, 0), equal(1, 1)), unequal(y, 0))",
-    "implies(unequal([y, 0], 0), less(y, 0))",
+    "implies(unequal([y, 1], 0), less(y, 0))",
+    "less(sympy.exp(Abs(y)), 2)",
+    "equal(m.J, 'x')",
     "less(Symbol('p', prime=True), 3)",
     "(d := __import__('collections').Counter(s=1), equal(d, {'s': 2}), d.update(s=1))[1]",
     "(d := {'s': 1, 'end': 0}, v := m.values - d, d.update(m.values), equal(v, 0))[-1]",
@@ -133,6 +135,8 @@ ERRORS = [
     "Proposition()",
     "1 / 0",
     "unequal('1/2', '0.5')",
+    "unequal('end', 0)",
+    "for_all({'s1': 1}, lambda state, value: unequal(state, 's1'))",
     "at_least(Symbol('z', imaginary=True) ** 2, 0)",
     "at_least(Symbol('z', complex=True) ** 2, 0)",
     "equal((a := Symbol('a', commutative=False)) * (b := Symbol('b', commutative=False)), b * a)",
@@ -150,6 +154,12 @@ UNDECIDED = [
     "at_least(sympy.exp(y), 1 + y)",
     "equal(open_loop.J, '2/3')",
     "unequal((0, 1), (0, 2))",
+    "implies(unequal([y, 1], 0), unequal(y, 0))",
+    "implies(implies(unequal([y, 1], 0), equal(0, 1)), equal(0, 1))",
+    "finite(sympy.log(Abs(y)))",
+    "finite(sqrt(Abs(y) - 1))",
+    "finite(Abs(y) ** Symbol('w'))",
+    "finite(sympy.Piecewise((1, y > 0)))",
     "finite(m.expect(Sum(y**t, EPISODE)))",
     "finite(m.variance(Product(m.ratio(m.any_policy())(S[t], A[t]), EPISODE)))",
     "greater(oo, MDP([('s', 'a', 's', 1, 1)], gamma=y, start='s').under({}).J)",
@@ -161,6 +171,7 @@ EMPTY = [
     "equal([], 0)",
     "for_all([], lambda n: equal(n, 1))",
     "implies(equal(1, 2), equal(3, 4))",
+    "implies(unequal([], 0), equal(3, 4))",
     "implies(less(y**2, 0), equal(y, 4))",
 ]
 
@@ -253,6 +264,7 @@ def test_hypotheses_come_before_the_claim():
 def test_a_hypothesis_on_what_the_instance_fixes_is_tested():
     assert finding("equal(1, 1)", given="[lambda m: gamma < Rational(1, 4)]").outcome == "aside"
     assert finding("equal(1, 1)", given="[lambda m: x > Rational(1, 2)]").outcome == "aside"
+    assert finding("equal(1, 1)", given="[lambda m: (gamma < Rational(1, 4)) & (y > 0)]").outcome == "aside"
     held = finding("equal(m.J, 1 / (2 - gamma))", given="[lambda m: gamma < Rational(3, 4)]")
     assert (held.outcome, held.conditions) == ("holds", ())
 
@@ -270,7 +282,7 @@ def test_a_hypothesis_on_symbols_is_assumed():
         ("holds undecided", "undecided", "undecided", "undecided"),
         ("holds undecided error", "error", "error", "error"),
         ("holds undecided error fails", "fail", "pass", "pass"),
-        ("aside", "undecided", "undecided", "undecided"),
+        ("aside", "undecided", "undecided", "unrefuted"),
         ("empty", "undecided", "undecided", "unrefuted"),
         ("", "undecided", "undecided", "undecided"),
     ],

@@ -21,8 +21,9 @@ from verify.api.mdp import MDP
 from verify.api.process import Process
 from verify.api.working import Quantity, Source
 from verify.claims import propositions
-from verify.claims.branching import attributes_read, may_branch, toolkit_used
+from verify.claims.branching import attributes_read, classes_used, ignores_argument, may_branch, toolkit_used
 from verify.claims.hypotheses import discounted, terminates
+from verify.claims.scope import UNREAD
 from verify.claims.theorem import Claim
 from verify.claims.verdict import Finding
 from verify.exact import ledger
@@ -34,12 +35,16 @@ _HARMLESS = {"gamma", "parameters", "mdp", "states", "actions", "bellman", "any_
 _WORDS = {propositions.__name__, notation.__name__}
 _OWNERS = (MDP, Process, sympy.Expr)
 _BY_PATH = {propositions.on_every_path.__name__}
+_JUMPS = {"sign", "Piecewise", "KroneckerDelta", "Heaviside"}
+"""Where every mass is positive these may be constant, and still jump at 0."""
 
 
 def obstacle(claim: Claim, finding: Finding) -> str:
     """Why a claim that holds on a generic MDP may still fail at zero masses. Empty if it cannot."""
     if may_branch(claim.statement):
         return "the claim branches"
+    if ignores_argument(claim.statement):
+        return UNREAD
     if not finding.by_identity:
         return "the claim is not an identity"
     used = attributes_read(claim.statement)
@@ -47,6 +52,7 @@ def obstacle(claim: Claim, finding: Finding) -> str:
     unknown = {name for name in used if name.startswith("_") or any(hasattr(kind, name) for kind in _OWNERS)}
     unknown -= _EITHER | _ENDING | _DISCOUNTED | _HARMLESS
     unknown |= {name for name, home in toolkit_used(claim.statement).items() if name in _BY_PATH or home not in _WORDS}
+    unknown |= (used | classes_used(claim.statement)) & _JUMPS
     if unknown or any(map(_has_product, finding.workings)):
         return f"the claim uses {min(unknown, default='Product')}"
     ends, discounts = terminates in claim.given, discounted in claim.given

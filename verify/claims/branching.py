@@ -34,6 +34,20 @@ def attributes_read(function: Any) -> set[str]:
     return {i.argval for i in _own_code(function) if i.opname in ("LOAD_ATTR", "LOAD_METHOD")}
 
 
+def classes_used(function: Any) -> set[str]:
+    return {item.__name__ for item in _everything(function) if isinstance(item, type)}
+
+
+def ignores_argument(function: Any) -> bool:
+    if not isinstance(function, FunctionType) or not function.__code__.co_argcount:
+        return False
+    code = function.__code__
+    names = (i.argval for i in dis.get_instructions(code) if i.opname.startswith("LOAD_FAST"))
+    # One instruction may load two variables.
+    read = {name for some in names for name in (some if isinstance(some, tuple) else [some])}
+    return code.co_varnames[0] not in {*read, *code.co_cellvars}
+
+
 def toolkit_used(function: Any) -> dict[str, str]:
     """The functions, classes and modules of this package that the code can reach, each with its module."""
     kinds = FunctionType | MethodType | type | ModuleType

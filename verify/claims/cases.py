@@ -1,4 +1,4 @@
-"""A comparison, taken apart into comparisons of single values."""
+"""A proposition, taken apart into comparisons of single values."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typing import Any
 import sympy
 
 from verify.api.vector import Vector
-from verify.claims.propositions import Comparison
+from verify.claims.propositions import Comparison, Conjunction, Implication, Proposition
 from verify.errors import InputError, VerifyError
 from verify.exact import ledger
 from verify.exact.numbers import number
@@ -26,6 +26,8 @@ class Case:
     right: Any
     variables: tuple[tuple[str, Any], ...] = ()
     """Of the quantifiers around the comparison."""
+    premises: tuple[Proposition, ...] = ()
+    """Of the implications around it."""
     keys: tuple[Any, ...] = ()
     """Which entry."""
 
@@ -72,8 +74,18 @@ def _name(value: Any) -> Any:
     return value
 
 
-def cases(comparison: Comparison, variables: tuple[tuple[str, Any], ...] = ()) -> Iterator[Case]:
-    return _split(Case(comparison, comparison.left, comparison.right, variables))
+def cases(
+    proposition: Proposition, variables: tuple[tuple[str, Any], ...] = (), premises: tuple[Proposition, ...] = ()
+) -> Iterator[Case]:
+    if isinstance(proposition, Comparison):
+        yield from _split(Case(proposition, proposition.left, proposition.right, variables, premises))
+    elif isinstance(proposition, Conjunction):
+        for values, part in proposition.parts:
+            yield from cases(part, (*variables, *values.items()), premises)
+    elif isinstance(proposition, Implication):
+        yield from cases(proposition.conclusion, variables, (*premises, proposition.premise))
+    else:
+        raise InputError(f"{type(proposition).__name__} is not a kind of proposition that can be decided.")
 
 
 def _split(case: Case) -> Iterator[Case]:

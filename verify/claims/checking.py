@@ -6,9 +6,10 @@ import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from verify.api.mdp import MDP
-from verify.claims.branching import may_branch
+from verify.claims.branching import ignores_argument, may_branch
 from verify.claims.documents import labels
 from verify.claims.explain import error_text, explain, model_text
 from verify.claims.generic import full, generic
@@ -16,13 +17,15 @@ from verify.claims.instance import Instance
 from verify.claims.modules import Module, Source, as_process, load
 from verify.claims.panel import panel
 from verify.claims.replay import examine_and_replay
-from verify.claims.results import ClaimResult, InstanceResult, TheoremResult
-from verify.claims.scope import left_out, scope
+from verify.claims.results import ClaimResult, InstanceResult, Status, TheoremResult
+from verify.claims.scope import UNREAD, left_out, scope
 from verify.claims.theorem import Claim, Claims, Example, Theorem, label_of
 from verify.claims.verdict import Finding, verdict
+from verify.errors import InputError
 from verify.exact.symbolic import allowance
 from verify.formats.files import read_text
 from verify.formats.source import ModelSource
+from verify.model.law import Law
 
 GENERIC_TERMS = 400_000
 """The allowance for the generic 2 by 2 MDP, which joins the panel only for claims that it does not slow down."""
@@ -43,8 +46,14 @@ def read_model(model: UserModel) -> MDP:
     return MDP._read(model.source.read())
 
 
-def outline(source: Source, detail: bool) -> TheoremResult:
+class Outline(NamedTuple):
+    theorem: TheoremResult
     """The module's claims, each undecided until it is checked, and then the labels that its documents still lack."""
+    foreign: frozenset[int] = frozenset()
+    """Which of them are about another model than that of `--model`."""
+
+
+def outline(source: Source, model: UserModel | None, detail: bool) -> Outline:
     result = TheoremResult(source.path.stem, str(source.path))
     try:
         module = load(source)
@@ -52,10 +61,33 @@ def outline(source: Source, detail: bool) -> TheoremResult:
         named = {i.name: i for group in module.instances.values() for i in group}
         models = {name: text for name, instance in named.items() if detail and (text := model_text(instance))}
     except BaseException as error:
-        message = error_text(error, str(source.path))
-        return replace(result, claims=(ClaimResult(MODULE, "claim", "error", message=message, settled=True),))
+        return unloaded(source, error_text(error, str(source.path)))
     title = module.theorems[0].title if module.theorems else ""
-    return replace(result, title=title, doc=module.doc, claims=tuple(claims), models=models)
+    others = _foreign(module, model) if model else []
+    foreign = frozenset(index for index, (owner, _) in enumerate(module.claims) if owner in others)
+    return Outline(replace(result, title=title, doc=module.doc, claims=tuple(claims), models=models), foreign)
+
+
+def unloaded(source: Source, message: str) -> Outline:
+    claim = ClaimResult(MODULE, "claim", "error", message=message, settled=True)
+    return Outline(TheoremResult(source.path.stem, str(source.path), claims=(claim,)))
+
+
+def _foreign(module: Module, model: UserModel) -> list[Claims]:
+    """Examples that stand beside a Theorem illustrate it, and say nothing of any model but their own."""
+
+    def transitions(law: Law) -> set[tuple[str, ...]]:
+        return {tuple(map(str, row[:3])) for row in law.named_rows()}
+
+    def is_own(example: Claims) -> bool:
+        (own,), law = module.instances[example], read_model(model)._model.law
+        if len(own.model.law.states) != len(law.states) or transitions(own.model.law) != transitions(law):
+            return False
+        # A counterexample to a symbolic example is saved with values for the symbols.
+        return bool(own.symbols) or model_text(own) == model_text(*_instances(module, example, model))
+
+    examples = [owner for owner in module.theorems if isinstance(owner, Example)]
+    return [example for example in examples if len(examples) < len(module.theorems) and not is_own(example)]
 
 
 def _pending(claim: Claim) -> ClaimResult:
@@ -70,15 +102,25 @@ def _pending(claim: Claim) -> ClaimResult:
 
 def _gaps(module: Module) -> list[ClaimResult]:
     covered = {label_of(claim.id).strip("[]") for _, claim in module.claims}
-    gaps = {}
+    gaps: dict[str, ClaimResult] = {}
+
+    def gap(owner: Claims, id: str, status: Status, message: str) -> None:
+        gaps.setdefault(id, ClaimResult(id, "claim", status, message=message, line=owner.line, settled=True))
+
     for owner in module.theorems:
         if not owner.claims:
-            message = "it has no claims."
-            gaps[owner.title] = ClaimResult(owner.title, "claim", "undecided", message=message, settled=True)
-        for label in labels(read_text(str(module.path.parent / owner.document))) if owner.document else ():
+            gap(owner, owner.title, "undecided", "it has no claims.")
+        if owner.document is None:
+            continue
+        if not (path := module.path.parent / owner.document).is_file():
+            raise InputError(f"there is no document {path}. Give its path from the module's folder.")
+        if not (found := labels(read_text(str(path)))):
+            message = "no line of it starts with a label such as [F1] or 2.1, so its coverage cannot be checked."
+            gap(owner, str(owner.document), "undecided", message)
+        for label in found:
             if label not in covered:
                 message = f"{owner.document} has this label, and the module neither claims nor cites it."
-                gaps[label] = ClaimResult(label, "claim", "fail", message=message, settled=True)
+                gap(owner, label, "fail", message)
     return list(gaps.values())
 
 
@@ -88,7 +130,11 @@ def check_claim(source: Source, index: int, model: UserModel | None, detail: boo
     findings, extra = examine_all(
         claim, _instances(module, owner, model), detail, isinstance(owner, Theorem) and not model
     )
-    return conclude(claim, findings, extra, str(source.path), detail, one_model=bool(model))
+    result = conclude(claim, findings, extra, str(source.path), detail, one_model=bool(model))
+    is_general = model or isinstance(owner, Theorem)
+    if is_general and (claim.kind, result.status) == ("claim", "pass") and ignores_argument(claim.statement):
+        return replace(result, scope=f"{UNREAD}; {result.scope}")
+    return result
 
 
 def examine_all(
@@ -143,7 +189,7 @@ def trouble_text(finding: Finding, path: str) -> str:
     assert finding.error
     text = f"on {finding.instance.name}: {error_text(finding.error, path)}"
     if isinstance(finding.error, LookupError) and any(finding.instance.subject is i.subject for i in panel()):
-        text += "\nA Theorem's claims also run on the built-in panel. For claims about one model, use an Example."
+        text += "\nA Theorem also runs on the built-in panel. If the claim names parts of one model, use an Example."
     elif finding.instance.symbols:
         text += "\nThis instance has free symbols. To set such instances aside, add given=[numeric]."
     return text

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
-from itertools import combinations, count, permutations
+from itertools import combinations, islice, permutations
 
 from verify.claims.sketch import ENDS, Action, Outcome, Sketch
 
@@ -18,13 +18,21 @@ State = tuple[Action, ...]
 
 def small_models(states: int, actions: int) -> Iterator[Sketch]:
     """Every state can be reached from the start, and the policy is uniform on some of each state's actions."""
-    for rows in count(1):
-        if rows > states * actions * (states + 1) * len(REWARDS):
-            return
+    for rows in range(1, _most_rows(states, actions) + 1):
         for size in range(1, min(states, rows) + 1):
             for layout in _layouts(size, size, actions, rows):
                 if Sketch(GAMMAS[0], layout).is_connected and _is_first(layout):
                     yield from (Sketch(gamma, layout) for gamma in GAMMAS)
+
+
+def complete_rows(states: int, actions: int, tried: int) -> int:
+    """The first `tried` small models include all that have up to this many rows."""
+    following = next(islice(small_models(states, actions), tried, None), None)
+    return following.rows - 1 if following else _most_rows(states, actions)
+
+
+def _most_rows(states: int, actions: int) -> int:
+    return states * actions * (states + 1) * len(REWARDS)
 
 
 def _layouts(left: int, size: int, actions: int, rows: int) -> Iterator[tuple[State, ...]]:

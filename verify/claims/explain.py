@@ -5,6 +5,7 @@ from __future__ import annotations
 import traceback
 from collections.abc import Iterator, Mapping, Set
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from verify.exact import ledger
 from verify.exact.display import written
 from verify.exact.numbers import ONE, Number, Point, number, symbols_of, text, to_sympy
 from verify.formats.toml import dumps
+from verify.notation import gamma
 
 PATHS_SHOWN = 8
 MOST_TABLES, MOST_NOTES = 2, 6
@@ -38,8 +40,8 @@ def explain(finding: Finding) -> Working:
     assert case
     with ledger.recording(finding.conditions, apart=True):
         origins = [_origin(case, side) for side in (0, 1)]
-        own = list(instance.point.items())
-        point = {**dict(own[:MOST_VALUES]), **finding.point}
+        finding = replace(finding, point=_relevant(finding, case))
+        point = {**dict(list(instance.point.items())[:MOST_VALUES]), **finding.point}
         certificates = {id(item): item for item in finding.workings if isinstance(item, Certificate)}
         notes = (Note(item.title, tuple(item.lines())) for item in list(certificates.values())[:MOST_NOTES])
         return Working(
@@ -54,6 +56,14 @@ def explain(finding: Finding) -> Working:
             tuple(dict.fromkeys(notes)),
             model_text(instance),
         )
+
+
+def _relevant(finding: Finding, case: Case) -> Point:
+    """Without the symbols that only other parts of the claim mention."""
+    wanted = {gamma, *finding.instance.symbols, *finding.symbols}
+    for side in () if case.is_about_names else (case.left, case.right):
+        wanted |= side.free_symbols if isinstance(side, sympy.Expr) else symbols_of([number(side)])
+    return {symbol: value for symbol, value in finding.point.items() if symbol in wanted}
 
 
 def model_text(instance: Instance) -> str | None:

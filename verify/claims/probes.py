@@ -63,7 +63,7 @@ class Proof:
 
     outcome: Outcome
     obstacle: str = ""
-    conditions: str = ""
+    conditions: tuple[str, ...] = ()
     refutation: Tally | None = None
 
 
@@ -153,9 +153,9 @@ def try_generic(source: Source, index: int, shape: Sequence[Shape]) -> Proof:
     if finding.outcome == "fails":
         return Proof("fails", refutation=probe.keep(finding))
     if finding.outcome in ("holds", "empty"):
-        return Proof(finding.outcome, obstacle(probe.claim, finding), added_conditions(finding))
+        return Proof(finding.outcome, obstacle(probe.claim, finding), tuple(added_conditions(finding)))
     # Whatever its masses, a model of this shape has an action that its policy never takes.
     if full_support in probe.claim.given and any(state.taken < state.actions for state in shape):
         return Proof("empty")
-    cause = finding.reason if isinstance(finding.error, VerifyError) else "the claim raises an error"
+    cause = str(finding.error) if isinstance(finding.error, VerifyError) else "the claim raises an error"
     return Proof(finding.outcome, f"it misses {finding.reason}" if finding.outcome == "aside" else cause.rstrip("."))

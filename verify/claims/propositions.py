@@ -89,11 +89,11 @@ def ordered(*values: Any, strict: bool = False) -> Proposition:
 
 def diverges(value: Any) -> Proposition:
     """The sum was proved infinite."""
-    return _compare(value, "is", sympy.oo)
+    return _with_end(value, "is", sympy.oo)
 
 
 def finite(value: Any) -> Proposition:
-    return all_of(less(value, sympy.oo), greater(value, -sympy.oo))
+    return all_of(_with_end(value, "<", sympy.oo), _with_end(value, ">", -sympy.oo))
 
 
 def all_of(*parts: Proposition) -> Proposition:
@@ -107,11 +107,18 @@ def for_all(items: Iterable[Any], statement: Callable[..., Proposition]) -> Prop
         raise InputError("for_all got an iterator that is already used up, so it would check nothing. Make it a list.")
     names = [name for name, p in inspect.signature(statement).parameters.items() if p.default is p.empty]
     # Built now, not when it is decided: by then a loop variable in a closure would have moved on.
-    arguments = (tuple(item) if len(names) > 1 else (item,) for item in items)
+    arguments = (_unpacked(item, names) if len(names) > 1 else (item,) for item in items)
     parts = tuple((dict(zip(names, values)), checked(statement(*values))) for values in arguments)
     if parts and isinstance(items, Iterator):
         _used_up.append(items)
     return Conjunction(parts)
+
+
+def _unpacked(item: Any, names: Sequence[str]) -> tuple[Any, ...]:
+    """Python would take the state "s1" apart into "s" and "1"."""
+    if isinstance(item, str) or not isinstance(item, Iterable):
+        raise InputError(f"for_all cannot unpack {item!r} into {', '.join(names)}. For a mapping, pass its .items().")
+    return tuple(item)
 
 
 def on_every_path(m: Process, statement: Callable[..., Proposition], max_length: int | None = None) -> Proposition:
@@ -129,18 +136,27 @@ def implies(premise: Proposition, conclusion: Proposition) -> Proposition:
 def checked(value: Any) -> Proposition:
     if not isinstance(value, Proposition):
         shown = repr(value) if value is None or isinstance(value, bool) else f"a {type(value).__name__}"
-        raise InputError(f"expected a proposition, such as equal(a, b) or at_most(a, b), but got {shown}.")
+        hint = " Is a return missing?" * (value is None)
+        hint += " Use for_all, or all_of(*...)." * isinstance(value, list | Iterator)
+        raise InputError(f"expected a proposition, such as equal(a, b) or at_most(a, b), but got {shown}.{hint}")
     return value
 
 
 def _compare(left: Any, relation: str, right: Any) -> Proposition:
-    recent = [item for item in ledger.current().workings[-_LOOK_BACK:] if isinstance(item, Quantity)]
-    origins = []
-    # SymPy keeps one object for each small integer, so a quantity explains one side only; the right is the later.
-    for side in (right, left):
-        origins.append(next((quantity for quantity in reversed(recent) if quantity.value is side), None))
-        recent = [quantity for quantity in recent if quantity is not origins[-1]]
-    return Comparison(_frozen(left), relation, _frozen(right), (origins[1], origins[0]))
+    lefts, rights = _origins(left), _origins(right)
+    # SymPy keeps one object for each small integer, so a quantity explains one side only: the left, if it is alone.
+    origins = (lefts[1] or lefts[0], lefts[1] and lefts[0]) if left is right else (lefts[0], rights[0])
+    return Comparison(_frozen(left), relation, _frozen(right), origins)
+
+
+def _with_end(value: Any, relation: str, end: sympy.Expr) -> Proposition:
+    return Comparison(_frozen(value), relation, end, (_origins(value)[0], None))
+
+
+def _origins(side: Any) -> list[Quantity | None]:
+    """The recent results that are this very object, the latest first, and then None."""
+    recent = reversed(ledger.current().workings[-_LOOK_BACK:])
+    return [*(item for item in recent if isinstance(item, Quantity) and item.value is side), None, None]
 
 
 def _frozen(side: Any) -> Any:

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from verify.claims import checking
-from verify.claims.checking import MODULE, UserModel
+from verify.claims.checking import MODULE, Outline, UserModel
 from verify.claims.modules import Source
 from verify.claims.results import ClaimResult, Report, TheoremResult
-from verify.claims.targets import Target, shown_path
+from verify.claims.targets import Target, library, shown_path
 from verify.claims.theorem import label_of
 from verify.claims.workers import LocalWorkers, Lost, Task, Workers
 from verify.errors import InputError
@@ -45,6 +45,8 @@ class Entry:
     theorem: TheoremResult
     index: int
     result: ClaimResult
+    is_foreign: bool
+    """Whether it is an example of another model than that of `--model`."""
 
     @property
     def name(self) -> str:
@@ -70,7 +72,8 @@ class Run:
     def select(self, targets: Sequence[Target]) -> None:
         sources = [Source.read(path) for path in dict.fromkeys(path for target in targets for path in target.paths)]
         seconds = max(self.options.seconds, LEAST_LOADING_SECONDS)
-        outlines = self.workers.map(Task(checking.outline, (s, self.options.detail), seconds) for s in sources)
+        tasks = (Task(checking.outline, (source, self.model, self.options.detail), seconds) for source in sources)
+        outlines = self.workers.map(tasks)
         modules = {source.path: self._entries(source, outline) for source, outline in zip(sources, outlines)}
         chosen = set()
         for target in targets:
@@ -79,25 +82,30 @@ class Run:
             if not offered:
                 raise InputError(f"{target.text.partition('::')[0]} holds no claims.")
             if not matching:
-                hint = suggestion(target.selector, [entry.result.id for entry in offered])
+                ids = [entry.result.id for entry in offered]
+                hint = suggestion(target.selector, [*ids, *map(label_of, ids)])
                 raise InputError(f"{target.text} selects no claim.{hint}")
-            chosen |= set(map(id, matching))
+            chosen |= {id(entry) for entry in matching if target.selector or not entry.is_foreign}
         self.entries = [entry for entries in modules.values() for entry in entries if id(entry) in chosen]
+        whole = dict.fromkeys(path for target in targets if not target.selector for path in target.paths)
+        if skipped := [entry.name for path in whole for entry in modules[path] if id(entry) not in chosen]:
+            self.notes.append(f"Skipped, as examples of another model: {', '.join(skipped)}. Name one to run it.")
 
-    def _entries(self, source: Source, outline: TheoremResult | Lost) -> list[Entry]:
+    def _entries(self, source: Source, outline: Outline | Lost) -> list[Entry]:
         if isinstance(outline, Lost):
-            failed = ClaimResult(MODULE, "claim", "error", message=f"while loading, {outline.reason}", settled=True)
-            outline = TheoremResult(source.path.stem, "", claims=(failed,))
-        theorem = replace(outline, path=shown_path(source.path))
+            outline = checking.unloaded(source, f"while loading, {outline.reason}")
+        theorem = replace(outline.theorem, path=shown_path(source.path))
         return [
-            Entry(source, theorem, index, replace(claim, again=self._command(theorem.path, claim.id)))
-            for index, claim in enumerate(theorem.claims)
+            Entry(source, theorem, i, replace(claim, again=self._command(theorem.path, claim.id)), i in outline.foreign)
+            for i, claim in enumerate(theorem.claims)
         ]
 
     def _command(self, path: str, claim: str) -> str:
-        target = ("./" * path.startswith("-")) + (path if claim == MODULE else f"{path}::{claim}")
+        # An installed library lies far away, and its modules have names.
+        *flags, module = ["--library", Path(path).stem] if Path(path).parent == library() else [path]
+        target = ("./" * module.startswith("-")) + (module if claim == MODULE else f"{module}::{claim}")
         model = ["--model", *self.options.model.arguments()] if self.options.model else []
-        return shlex.join(["verify", "check", target, *model])
+        return shlex.join(["verify", "check", *flags, target, *model])
 
     @property
     def waiting(self) -> list[Entry]:

@@ -15,6 +15,7 @@ from verify.exact.numbers import text
 
 MOST_NAMED = 4
 LONGEST_MASS = 60
+UNREAD = "the claim never reads its instance"
 
 
 def scope(findings: Sequence[Finding], branches: bool, generic: Finding | None, background: Sequence[object]) -> str:
@@ -27,7 +28,7 @@ def scope(findings: Sequence[Finding], branches: bool, generic: Finding | None, 
     groups = defaultdict(list)
     for finding in held:
         if finding.symbols or finding.conditions:
-            groups[conditions_text(finding.conditions)].append(finding)
+            groups[", ".join(_stated(finding.conditions, finding.conditions))].append(finding)
     for conditions, group in groups.items():
         names = sorted({symbol.name for finding in group for symbol in finding.symbols})
         symbols = ", ".join(names) if 0 < len(names) <= MOST_NAMED else "values of the symbols"
@@ -42,14 +43,15 @@ def scope(findings: Sequence[Finding], branches: bool, generic: Finding | None, 
 
 
 def generic_clause(finding: Finding, branches: bool) -> str:
-    more = added_conditions(finding)
+    more = ", ".join(added_conditions(finding))
     start = f"{'at generic values ' * branches}on {finding.instance.name}"
     return f"{start} where every mass and action probability is positive" + f" and {more}" * bool(more)
 
 
-def added_conditions(finding: Finding) -> str:
+def added_conditions(finding: Finding) -> list[str]:
+    """Those beyond the instance's own."""
     own = set(finding.instance.conditions)
-    return conditions_text(condition for condition in finding.conditions if condition not in own)
+    return _stated([c for c in finding.conditions if c not in own], finding.conditions)
 
 
 def cut_lengths(workings: Iterable[object]) -> set[int]:
@@ -77,28 +79,34 @@ def limits(places: Iterable[tuple[str, Sequence[object]]]) -> list[str]:
     ]
 
 
-def conditions_text(conditions: Iterable[Boolean]) -> str:
-    """With the tightest bounds on one symbol joined, as in `0 < x < 1`."""
-    bounds: dict[sympy.Symbol, dict[bool, tuple[sympy.Rational, bool]]] = defaultdict(dict)
-    others = []
-    for c in conditions:
-        if isinstance(c, sympy.Rel) and c.rel_op[0] in "<>" and c.lhs.is_Symbol and c.rhs.is_Rational:
-            upper = c.rel_op[0] == "<"
-            bound = (c.rhs if upper else -c.rhs, c.rel_op.endswith("="))
-            bounds[c.lhs][upper] = min(bound, bounds[c.lhs].get(upper, bound))
-        else:
-            others.append(c)
+def _stated(conditions: Sequence[Boolean], known: Sequence[Boolean]) -> list[str]:
+    """With the tightest bounds on one symbol joined, as in `0 < x < 1`, and no `x != 0` that a known bound implies."""
     parts = []
-    for symbol, sides in sorted(bounds.items(), key=lambda item: item[0].name):
+    for symbol, sides in sorted(_bounds(conditions).items(), key=lambda item: item[0].name):
         low = f"{-sides[False][0]} <{'=' * sides[False][1]} " if False in sides else ""
         high = f" <{'=' * sides[True][1]} {sides[True][0]}" if True in sides else ""
         parts.append(f"{low}{symbol.name}{high}")
+    bounds = _bounds(known)
 
     def is_implied(c: Boolean) -> bool:
         sides = bounds.get(c.lhs, {}) if isinstance(c, sympy.Ne) and c.rhs.is_Rational else {}
         return any(bound < (c.rhs if upper else -c.rhs, True) for upper, bound in sides.items())
 
-    return ", ".join(dict.fromkeys(parts + [written(c) for c in others if not is_implied(c)]))
+    return list(dict.fromkeys(parts + [written(c) for c in conditions if not (_is_bound(c) or is_implied(c))]))
+
+
+def _is_bound(c: Boolean) -> bool:
+    return isinstance(c, sympy.Rel) and c.rel_op[0] in "<>" and c.lhs.is_Symbol and c.rhs.is_Rational
+
+
+def _bounds(conditions: Iterable[Boolean]) -> dict[sympy.Symbol, dict[bool, tuple[sympy.Rational, bool]]]:
+    """By symbol, and by whether it is the upper one: the tightest bound, negated if lower, and whether it is closed."""
+    bounds: dict[sympy.Symbol, dict[bool, tuple[sympy.Rational, bool]]] = defaultdict(dict)
+    for c in filter(_is_bound, conditions):
+        upper = c.rel_op[0] == "<"
+        bound = (c.rhs if upper else -c.rhs, c.rel_op.endswith("="))
+        bounds[c.lhs][upper] = min(bound, bounds[c.lhs].get(upper, bound))
+    return bounds
 
 
 def _instances(findings: Sequence[Finding]) -> str:

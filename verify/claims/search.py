@@ -10,17 +10,19 @@ import re
 import shlex
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice, takewhile
+from math import inf
 from pathlib import Path
 from typing import Any, TypeVar
 
 from verify.claims import enumeration, probes
 from verify.claims.generic import full, shapes
+from verify.claims.plan import Plan
 from verify.claims.probes import Proof, Tally
 from verify.claims.results import ClaimResult, Outcome, Report
 from verify.claims.runner import Entry, Options, Progress, Run, running
-from verify.claims.sketch import Sketch
 from verify.claims.targets import Target
 from verify.claims.verdict import verdict
 from verify.claims.workers import Lost, Task, run_one
@@ -32,20 +34,6 @@ BATCH = 50
 MOST_STATES, MOST_ACTIONS = 8, 6
 
 
-@dataclass(frozen=True)
-class Plan:
-    states: int = 2
-    actions: int = 2
-    models: int = 2000
-    """How many small models to go through, in order of size."""
-    random: int = 100
-    """How many random ones follow, with up to two more states and one more action."""
-    seed: int = 0
-    budget: float = 120
-    """Seconds for each claim, after which the search reports what it has covered."""
-    save: Path | None = None
-
-
 def search(targets: Sequence[Target], options: Options, plan: Plan, progress: Progress = lambda *_: None) -> Report:
     if plan.states > MOST_STATES or plan.actions > MOST_ACTIONS:
         raise InputError(f"a search goes up to {MOST_STATES} states and {MOST_ACTIONS} actions.")
@@ -55,14 +43,13 @@ def search(targets: Sequence[Target], options: Options, plan: Plan, progress: Pr
         plan.save.mkdir(parents=True, exist_ok=True)
     with running(targets, options) as run:
         waiting = run.waiting
-        small = list(islice(enumeration.small_models(plan.states, plan.actions), plan.models + 1))
         for done, entry in enumerate(waiting):
             name = entry.name
 
             def say(stage: str, done: int = done, name: str = name) -> None:
                 progress(done, len(waiting), f"{name}: {stage}")
 
-            _Search(run, entry, plan, small, say).settle()
+            _Search(run, entry, plan, say).settle()
     if plan.save:
         _save(run.entries, plan.save)
     return run.report()
@@ -71,8 +58,8 @@ def search(targets: Sequence[Target], options: Options, plan: Plan, progress: Pr
 class _Search:
     """For one claim."""
 
-    def __init__(self, run: Run, entry: Entry, plan: Plan, small: list[Sketch], say: Callable[[str], None]) -> None:
-        self.run, self.entry, self.plan, self.small, self.say = run, entry, plan, small, say
+    def __init__(self, run: Run, entry: Entry, plan: Plan, say: Callable[[str], None]) -> None:
+        self.run, self.entry, self.plan, self.say = run, entry, plan, say
         self.deadline = time.monotonic() + plan.budget
         self.known, self.enumerated, self.drawn, self.total = Tally(), Tally(), Tally(), Tally()
         self.proofs: list[tuple[int, int, Proof]] = []
@@ -101,9 +88,10 @@ class _Search:
         self.say("its instances")
         self._gather(self.known, self.run.workers.map([self._task(probes.try_known)]))
         # After a failure, only a model of fewer rows is of interest.
-        limit = self.total.rows if self.total.counterexample else None
-        small = [sketch for sketch in self.small[: plan.models] if limit is None or sketch.rows < limit]
-        batches = ((small[i : i + BATCH],) for i in range(0, len(small), BATCH))
+        limit = self.total.rows if self.total.counterexample else inf
+        listed = islice(enumeration.small_models(plan.states, plan.actions), plan.models)
+        small = takewhile(lambda sketch: sketch.rows < limit, listed)
+        batches = ((batch,) for batch in iter(lambda: list(islice(small, BATCH)), []))
         self._gather(self.enumerated, self._within_budget(probes.try_small, batches))
         if not self.total.counterexample:
             self._prove()
@@ -184,13 +172,11 @@ class _Search:
             message = "no counterexample was found." if total.outcomes["holds"] else "no model was left to check."
         return replace(pending, status=status, scope=self._covered(), message=message)
 
-    @property
+    @cached_property
     def _complete_rows(self) -> int:
         """Every small model with up to this many rows was tried, and the claim did not fail on it."""
         tried = self.enumerated.outcomes.total() - self.enumerated.outcomes["fails"]
-        if self.enumerated.trouble:
-            return 0
-        return self.small[tried].rows - 1 if tried < len(self.small) else self.small[-1].rows
+        return 0 if self.enumerated.trouble else enumeration.complete_rows(self.plan.states, self.plan.actions, tried)
 
     @property
     def _class(self) -> str:
@@ -227,7 +213,7 @@ def _lost(lost: Lost) -> Tally:
 
 
 def _weaker(first: Proof, second: Proof) -> Proof:
-    conditions = ", ".join(dict.fromkeys(filter(None, [*first.conditions.split(", "), *second.conditions.split(", ")])))
+    conditions = tuple(dict.fromkeys(first.conditions + second.conditions))
     outcome: Outcome = "holds" if "holds" in (first.outcome, second.outcome) else "empty"
     return Proof(outcome, first.obstacle or second.obstacle, conditions)
 
@@ -246,9 +232,10 @@ def _proved(states: int, actions: int, proof: Proof) -> str:
             f"every MDP with {_size(states, actions)} that meets the hypotheses, up to relabelling, assuming one start "
             "state, one end besides those states, one reward for each transition and a tabular policy"
         )
+    conditions = ", ".join(proof.conditions)
     return (
         f"the generic MDPs of {_size(states, actions)}{', at generic values' * ('branches' in proof.obstacle)}, "
-        f"where every transition mass is positive{f' and {proof.conditions}' * bool(proof.conditions)} "
+        f"where every transition mass is positive{f' and {conditions}' * bool(conditions)} "
         f"(not at zero masses, since {proof.obstacle})"
     )
 

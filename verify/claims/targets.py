@@ -54,8 +54,10 @@ def _target(text: str, folders: list[Path]) -> Target:
         paths = _modules(Path(name))
     elif Path(name).exists():
         raise InputError(f"{name} is not a Python module. To check claims on a model, use --model.")
+    elif Path(f"{name}.py").is_file():
+        paths = [Path(f"{name}.py").resolve()]
     else:
-        hint = suggestion(Path(name).stem, [path.stem for path in named])
+        hint = " Write NAME::CLAIM." if ":" in name else suggestion(Path(name).stem, [path.stem for path in named])
         raise InputError(f"there is no file or theorem named {name!r}.{hint}")
     return Target(text, tuple(paths), selector or None)
 

@@ -56,7 +56,9 @@ class Claims:
     def __init__(self, title: str, given: Any, document: str | PathLike[str] | None) -> None:
         self.title, self.given, self.document = str(title), hypotheses(given), document
         self.claims: list[Claim] = []
-        _module_frame().f_globals.setdefault(REGISTRY, []).append(self)
+        frame = _module_frame()
+        self.line = frame.f_lineno
+        frame.f_globals.setdefault(REGISTRY, []).append(self)
 
     def claim(self, id: str, given: Any = ()) -> Callable[[Statement], Statement]:
         """Decorates a function from an instance to a proposition. `given` adds hypotheses for this claim."""
@@ -85,7 +87,10 @@ class Claims:
             raise InputError('a claim needs an id, as in @theorem.claim("statement").')
         if any(claim.id == id for claim in self.claims):
             raise InputError(f"two claims have the id {id!r}. Add to one, as in '{label_of(id)}: second part'.")
-        self.claims.append(Claim(id, kind, _module_frame().f_lineno, given))
+        frame = _module_frame()
+        if self not in frame.f_globals.get(REGISTRY, ()):
+            raise InputError(f"{id!r} would never be checked: {self.title!r} belongs to another module. Make one here.")
+        self.claims.append(Claim(id, kind, frame.f_lineno, given))
         return self.claims[-1]
 
 

@@ -113,6 +113,8 @@ class _Reader:
             raise InputError(f"{node} is a float, which is not exact. Write a fraction, such as Rational(1, 10).")
         if node in (sympy.oo, -sympy.oo, sympy.zoo, sympy.nan, sympy.I):
             raise InputError(f"{node} is not a finite real number.")
+        if node.has(sympy.Sum, sympy.Product, sympy.Indexed):
+            raise InputError(f"{node} is not a number. If it depends on the trajectory, take m.expect(...) of it.")
         raise InputError(f"{node} is not supported: numbers are built from + - * /, powers, sqrt, exp and log.")
 
 

@@ -25,6 +25,7 @@ QUESTION_COST = 20_000
 """In terms, against an allowance."""
 _PLAIN = [fmpq(*pair) for pair in ((1, 2), (1, 3), (2, 3), (1, 4), (1, 1), (2, 1), (0, 1), (-1, 1), (3, 4), (3, 1))]
 _DECLARED = {"positive": ">", "nonnegative": ">=", "negative": "<", "nonpositive": "<=", "nonzero": "!="}
+_TOTAL = (sympy.Add, sympy.Mul, sympy.Abs, sympy.Max, sympy.Min, sympy.sign, sympy.exp, Boolean)
 
 
 def free_symbols(formulas: Iterable[sympy.Basic]) -> set[sympy.Symbol]:
@@ -124,6 +125,8 @@ def with_cases(node: sympy.Basic, at: Point) -> sympy.Basic:
     if isinstance(node, sympy.Piecewise):
         return sympy.Piecewise(*_guarded(node, at), evaluate=False)
     parts = [with_cases(part, at) for part in node.args]
+    if not (isinstance(node, _TOTAL) or (node.is_Pow and parts[1].is_Integer)):
+        raise Undecided(f"{node} is not known to be a real number for all values of its symbols. Give them values.")
     if node.is_Pow and parts[1].is_negative:
         ledger.assume(sympy.Ne(parts[0], 0, evaluate=False))
     return node.func(*parts, evaluate=False) if isinstance(node, sympy.Expr) else node.func(*parts)
@@ -146,3 +149,4 @@ def _guarded(node: sympy.Piecewise, at: Point) -> Iterator[tuple[sympy.Basic, Bo
         if test is sympy.true:
             return
         passed.append(sympy.Not(test))
+    raise Undecided(f"{node} may have no value. Give it a last case whose condition is True.")
