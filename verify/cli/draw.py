@@ -29,7 +29,7 @@ def draw(
     rounding: Rounding = None,
 ) -> None:
     """Draw a model's diagram. It needs no gamma."""
-    from verify.formats import diagram, sketch
+    from verify.formats import diagram, drawing
     from verify.formats.files import replace_file
     from verify.formats.source import is_model
 
@@ -43,5 +43,5 @@ def draw(
         sys.stdout.buffer.flush()
     else:
         replace_file(output, image)
-    if caption := sketch.sketch(file.law, file.start_states()).caption:
+    if caption := drawing.drawn(file.law, file.start_states()).caption:
         print(caption, file=sys.stderr)
