@@ -101,10 +101,10 @@ EXPECTED = {
         "2: the true values are a fixed point",
         "3: the mean of the sampled update",
         "statement: off-policy, two modes grow",
-        "4: on-policy, the update never points outwards",
         "statement: on-policy, no mode grows",
         ("variant: linear TD always converges", "star"),
         "control: with a table in place of the features, no mode grows",
+        "4: on-policy, w' M w is minus a sum of squares",
     ],
 }
 DOCUMENTS = ["policy_gradient", "tied_greedy"]
@@ -112,6 +112,13 @@ DOCUMENTS = ["policy_gradient", "tied_greedy"]
 # The module, its text, a false version of that text, and the claim that must then fail.
 FAULTS = [
     ("policy_gradient", "ESTIMATOR = Sum(gamma**t * psi", "ESTIMATOR = Sum(psi", "statement"),
+    ("policy_gradient", "g(S[1], A[1])", "g(S[2], A[2])", "F9"),
+    (
+        "tied_greedy",
+        'run = m.policy_iteration(A, ties="last")',
+        'run = m.policy_iteration(A, ties="switch")',
+        "control: taking the last maximiser stops after two evaluations",
+    ),
     ("tied_greedy", '("s", "b", "s", 0, 1)], gamma', '("s", "b", "s", 1, 1)], gamma', "2.2"),
     ("bellman_contraction", "m.bellman, m.gamma)", "m.bellman, m.gamma**2)", "statement: a policy's operator"),
     ("bellman_contraction", "mdp.bellman, m.gamma)", "mdp.bellman, m.gamma**2)", "statement: the optimality operator"),
@@ -134,7 +141,7 @@ FAULTS = [
         "statement: iteration stops at an optimum from every start",
     ),
     ("baseline_invariance", "G[t] - b(S[t]))", "G[t] - b(S[t + 1]))", "statement: any function of the state"),
-    ("baseline_invariance", "m.expect(X * Y) / m.expect(Y**2)", "m.J", "statement: the constant of least variance"),
+    ("baseline_invariance", "m.expect(X * Y), ", "m.J * m.expect(Y**2), ", "statement: the constant of least variance"),
     ("performance_difference", "other.expect(total)", "m.expect(total)", "statement"),
     ("importance_sampling", "weight(m, target, t) * R", "weight(m, target, t - 1) * R", "statement: per decision"),
     ("importance_sampling", "T - 1) * G[0]", "T - 2) * G[0]", "statement: ordinary"),
@@ -146,7 +153,7 @@ FAULTS = [
         "statement: unbiased with the true V",
     ),
     ("reward_shaping", "m.gamma * phi[after]", "phi[after]", "statement: values shift by the potential"),
-    ("average_reward_gradient", "d[s] * m.probability", "m.probability", "statement"),
+    ("average_reward_gradient", "d(S[0]) * psi", "psi", "statement"),
     (
         "short_corridor",
         "-6 - 4 * sqrt(2)",
@@ -155,6 +162,12 @@ FAULTS = [
     ),
     ("baird", 'gamma="99/100"', 'gamma="1/2"', "statement: off-policy, two modes grow"),
     ("baird", "(m.under(pi), FEATURES).growing", "(m, FEATURES, pi).growing", "statement: on-policy, no mode grows"),
+    (
+        "baird",
+        "for s in v})",
+        "for s in v}, {s: m.mdp.actions(s)[0] for s in v})",
+        "4: on-policy, w' M w is minus a sum of squares",
+    ),
 ]
 
 
@@ -213,6 +226,15 @@ def test_the_contraction_is_proved_for_all_vectors_on_frozen_lake():
     assert {claim.status for claim in claims["bellman_contraction"].values() if claim.kind == "claim"} == {"pass"}
 
 
+def test_dynamics_that_depend_on_the_parameter_break_fact_one(tmp_path):
+    x = sympy.Symbol("x")
+    rows = [("s", "a", "s", 1, x), ("s", "a", "end", 0, 1 - x), ("s", "b", "end", 0, 1)]
+    policy = verify.Policy({"s": {"a": x, "b": 1 - x}}, at={x: "1/3"})
+    verify.MDP(rows, gamma="1/2", start="s", terminal={"end"}).save(tmp_path / "m.toml", policy)
+    report = check(resolve(["policy_gradient::F1"], bundled=True), Options(model=ModelSource(str(tmp_path / "m.toml"))))
+    assert claims_of(report)["policy_gradient"]["F1"].status == "fail"
+
+
 def test_the_short_corridor_has_the_textbook_values():
     m = namespace("short_corridor").corridor
     [p] = m.parameters
@@ -230,7 +252,7 @@ def test_baird_s_example_has_the_textbook_eigenvalues():
 
 def test_the_best_constant_on_the_loop_is_62_63rds():
     module = namespace("baseline_invariance")
-    assert module.best_constant(module.example.subject, module.x) == Rational(62, 63)
+    assert Rational(*module.moments(module.example.subject, module.x)) == Rational(62, 63)
 
 
 @pytest.mark.parametrize("path", sorted(library().glob("*.py")), ids=lambda path: path.stem)
@@ -248,9 +270,12 @@ def test_the_manual_lists_every_module_and_every_public_function():
     assert [name for name in verify.__all__ if name.islower() and f"`{name}" not in reference] == []
 
 
-def test_the_manual_s_module_passes(tmp_path):
+def test_the_manual_s_modules_pass(tmp_path):
     page = (Path(__file__).parent.parent / "docs" / "theorems.md").read_text(encoding="utf-8")
     for name, text in re.findall(r'title="theorems/(.+?)"\n(.*?)```', page, re.DOTALL):
         (tmp_path / name).write_text(text, encoding="utf-8")
-    claims = claims_of(check(resolve([str(tmp_path / "occupancy.py")]), Options()))["occupancy"]
-    assert [claim.status for claim in claims.values()] == ["cited", "pass", "pass", "pass", "pass"]
+    found = claims_of(check(resolve([str(tmp_path)]), Options()))
+    assert {name: [claim.status for claim in claims.values()] for name, claims in found.items()} == {
+        "occupancy": ["cited", "pass", "pass", "pass", "pass"],
+        "compatible": ["pass", "pass"],
+    }

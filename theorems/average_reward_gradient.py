@@ -11,10 +11,7 @@ Source: Sutton, McAllester, Singh and Mansour (2000), Policy gradient methods fo
 approximation.
 """
 
-from collections.abc import Mapping
-from typing import Any
-
-from sympy import Expr, Symbol, symbols
+from sympy import Rational, symbols
 
 from verify import (
     MDP,
@@ -22,6 +19,7 @@ from verify import (
     Process,
     Proposition,
     Theorem,
+    Vector,
     all_of,
     at_least,
     continuing,
@@ -32,6 +30,7 @@ from verify import (
     long_run,
     unichain,
 )
+from verify.notation import A, S, psi, table
 
 x, y, p, r = symbols("x y p r")
 COINS = {"s": {"a": x, "b": 1 - x}, "u": {"a": y, "b": 1 - y}}
@@ -50,11 +49,11 @@ def undiscounted(m: Process) -> Process:
     return m.mdp.replace(gamma=1).under(dict(m.policy))
 
 
-def formula(m: Process, q: Mapping[Any, Expr]) -> dict[Symbol, Expr]:
-    d = long_run(m).stationary
-    weights = {(s, a): d[s] * m.probability(s, a) * q[s, a] for s, a in q if m.probability(s, a) != 0}
-    scores = {pair: m.score(*pair) for pair in weights}
-    return {x: dot(weights, {pair: scores[pair][x] for pair in weights}) for x in m.parameters}
+def formula(m: Process, q: Vector) -> object:
+    """As the mean over one step from a state drawn uniformly, since grad pi is pi times the score."""
+    states, d = m.mdp.states, table(long_run(m).stationary, name="d")
+    anywhere = m.mdp.replace(start={s: Rational(1, len(states)) for s in states}).under(m.policy)
+    return anywhere.expect(len(states) * d(S[0]) * psi[0] * table(q, name="q")(S[0], A[0]))
 
 
 @theorem.claim("1: the stationary law is kept by a step")

@@ -40,9 +40,10 @@ def scored(weight: object, score: Expr = psi[t]) -> Expr:
     return Sum(gamma**t * score * weight, (t, 0, T - 1))
 
 
-def best_constant(m: Process, x: Symbol) -> Expr:
+def moments(m: Process, x: Symbol) -> tuple[Expr, Expr]:
+    """E[X Y] and E[Y^2]."""
     X, Y = scored(G[t], psi[t, x]), scored(1, psi[t, x])
-    return m.expect(X * Y) / m.expect(Y**2)
+    return m.expect(X * Y), m.expect(Y**2)
 
 
 def takes_two_steps(m: Process) -> bool:
@@ -62,14 +63,14 @@ def the_mean_is_the_gradient(m: Process) -> Proposition:
 
 @theorem.claim("statement: the constant of least variance", given=[numeric])
 def any_other_constant_adds_a_square(m: Process) -> Proposition:
-    """Where E[Y^2] is 0, so is Y, and every constant is as good as another."""
-    spread, variance = m.variance(scored(1)), m.variance(scored(G[t] - c))
+    """The square is completed, and both sides are multiplied by E[Y^2]. Where that is 0, no constant matters."""
+    plain, shifted = m.variance(scored(G[t])), m.variance(scored(G[t] - c))
 
-    def least_at_the_best(x: Symbol) -> Proposition:
-        best = best_constant(m, x)
-        return equal(variance[x], m.variance(scored(G[t] - best, psi[t, x])) + spread[x] * (c - best) ** 2)
+    def least_where_the_square_is_zero(x: Symbol) -> Proposition:
+        xy, yy = moments(m, x)
+        return equal(yy * shifted[x], yy * plain[x] - xy**2 + (c * yy - xy) ** 2)
 
-    return for_all((x for x in m.parameters if spread[x] != 0), least_at_the_best)
+    return for_all(m.parameters, least_where_the_square_is_zero)
 
 
 @theorem.refuted("variant: a baseline that depends on the action")
@@ -96,4 +97,5 @@ example = Example("The best constant on a loop", MDP(ROWS, gamma="1/2", start="s
 @example.claim("example: the best constant on the loop is 62/63")
 def the_best_constant_is_not_the_value(m: Process) -> Proposition:
     """The value of the only state is 2/3."""
-    return equal(best_constant(m, x), Rational(62, 63))
+    xy, yy = moments(m, x)
+    return equal(xy / yy, Rational(62, 63))

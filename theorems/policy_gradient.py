@@ -77,7 +77,8 @@ def the_double_sum_is_integrable(m: Process) -> Proposition:
 
 @theorem.claim("F1")
 def the_joint_law_is_normalised_and_has_no_parameter(m: Process) -> Proposition:
-    rows = m.mdp.rows
+    """`m.mdp` has the point put in, which would hide a parameter. So each one is set free again."""
+    rows = m.at({x: x for x in m.parameters}).mdp.rows
     return all_of(
         for_all(m.action_values, lambda s, a: equal(sum(row[4] for row in rows if row[:2] == (s, a)), 1)),
         for_all(m.parameters, lambda x: equal([entry.diff(x) for row in rows for entry in row[3:]], 0)),
@@ -110,10 +111,12 @@ theorem.cited("F8", "The derivative of the logarithm, from calculus. F2 checks i
 
 
 @theorem.claim("F9")
-def the_score_has_mean_zero_in_every_state(m: Process) -> Proposition:
-    """The action depends on the past through the state alone, so any function of the state is orthogonal to it."""
-    b = m.any_function()
-    return for_all(range(3), lambda time: equal(m.expect(b(S[time]) * psi[time]), 0))
+def the_score_has_mean_zero_given_the_past(m: Process) -> Proposition:
+    """It is orthogonal to every function of the time and the state, and at t = 2 of the earlier steps too."""
+    b, w = m.any_function(), Dummy("w", positive=True)
+    f, g = (m.any_function(name, actions=True) for name in "fg")
+    past = f(S[0], A[0]) * g(S[1], A[1]) * b(S[2])
+    return equal([m.expect(Sum(w**t * b(S[t]) * psi[t], EPISODE)), m.expect(past * psi[2])], 0)
 
 
 theorem.cited("F10", "Measure theory: what is known comes out of a conditional expectation. Step 3.1 checks its use.")

@@ -47,6 +47,7 @@ def each_backup_contracts_to_one_fixed_point(m: MDP) -> Proposition:
         at_v, at_w = process.bellman({"s": v})["s"], process.bellman({"s": w})["s"]
         return all_of(
             at_most(Abs(at_v - at_w), m.gamma * Abs(v - w)),
+            equal(process.bellman(process.values), process.values),
             implies(equal(at_v, v), equal(v, process.values["s"])),
         )
 
@@ -93,7 +94,8 @@ def taking_the_last_maximiser_cycles(m: MDP) -> Proposition:
 
 @example.claim("control: taking the last maximiser stops after two evaluations")
 def last_stops_at_b(m: MDP) -> Proposition:
-    return equal(m.policy_iteration(A, ties="last").policies, [A, B])
+    run = m.policy_iteration(A, ties="last")
+    return all_of(equal(run.outcome, "stops"), equal(run.policies, [A, B]))
 
 
 @example.refuted("control: taking the first maximiser is retention")

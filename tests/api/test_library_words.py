@@ -63,7 +63,30 @@ def test_second_policies_are_free_on_small_models_only():
     assert [len(policy.parameters) for policy in second_policies(small)] == [0, 0, 0, 4]
     half = Rational(1, 2)
     for policies in (second_policies(large), second_policies(small, free=False)):
-        assert [policy[0] for policy in policies] == [{"a": 1}, {"b": 1}, {"a": half, "b": half}]
+        assert [policy[0] for policy in policies[:3]] == [{"a": 1}, {"b": 1}, {"a": half, "b": half}]
+
+
+def test_second_policies_do_not_all_act_alike_in_every_state():
+    large = line(12).under(Policy.uniform(line(12)))
+    *_, mixed, uneven = second_policies(large)
+    assert {frozenset(row.items()) for row in mixed.values()} == {frozenset({(a, 1)}) for a in "ab"}
+    chances = {row["a"] for row in uneven.values()}
+    assert len(chances) > 6
+    assert all(0 < chance < 1 for chance in chances)
+    assert second_policies(large)[3:] == [mixed, uneven]
+
+
+@pytest.mark.parametrize(
+    "call", [second_policies, lambda m: covers(m, HIGH), lambda m: shaped(m, max), lambda m: linear_td(m, FEATURES)]
+)
+def test_a_model_is_refused_where_a_process_belongs(call):
+    with pytest.raises(InputError, match="put the model under a policy"):
+        call(fork)
+
+
+def test_a_process_is_refused_where_a_model_belongs():
+    with pytest.raises(InputError, match=r"m\.mdp"):
+        greedy_policies(two_states("1/2"), {0: 0, 1: 0})
 
 
 def test_policies_are_few_up_to_256():

@@ -20,6 +20,7 @@ from verify.api.long_run import long_run
 from verify.api.policy import Policy
 from verify.api.process import Process
 from verify.api.states import by_state
+from verify.api.variants import need_process
 from verify.api.vector import Vector
 from verify.api.working import Source
 from verify.errors import InputError, Undecided
@@ -34,6 +35,7 @@ class LinearTD:
     """What `linear_td(m, features, target)` returns. Weights are sequences, or mappings by the feature's number."""
 
     def __init__(self, m: Process, features: Mapping[Any, Sequence[Any]], target: Policy | Mapping[Any, Any] | None):
+        need_process(m, "linear_td")
         with ledger.recording(m._chain.conditions) as recorded:
             stationary = long_run(m).stationary
             self._chain = (m if target is None else m.under(target))._chain

@@ -10,6 +10,7 @@ import sympy
 
 from verify.api.process import Process
 from verify.api.states import by_choice, by_state
+from verify.api.variants import need_process
 from verify.api.vector import Vector
 from verify.api.working import Source
 from verify.errors import InputError
@@ -25,8 +26,7 @@ class LongRun:
     """What `long_run(m)` returns. The discount plays no part, and a terminal state is a class that pays 0."""
 
     def __init__(self, m: Process) -> None:
-        if not isinstance(m, Process):
-            raise InputError("the long run is that of a process: put the model under a policy.")
+        need_process(m, "long_run")
         self._chain, self._law = m._chain, m._chain.law
         self._averages = Averages(m._chain)
 
