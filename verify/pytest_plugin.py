@@ -1,4 +1,4 @@
-"""`pytest --theorems PATH`: one test for each claim, beside a project's own tests.
+"""`pytest --theorems [PATH]`: one test for each claim, beside a project's own tests.
 
 pytest loads this module in every run. Without the option it imports nothing more and registers nothing. It is
 installed as the top-level module `pytest_mdp_verify`, so that loading it does not import `verify`.
@@ -21,7 +21,12 @@ if TYPE_CHECKING:
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("mdp-verify", "claims about finite MDPs")
     group.addoption(
-        "--theorems", action="append", metavar="PATH", help="Add a test for each claim in this verify check target."
+        "--theorems",
+        action="append",
+        nargs="?",
+        const="theorems",
+        metavar="PATH",
+        help="Add a test for each claim in this verify check target: ./theorems if left out.",
     )
     group.addoption("--theorems-timeout", type=float, default=60, metavar="SECONDS", help="The limit for each claim.")
 

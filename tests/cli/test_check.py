@@ -94,6 +94,8 @@ def test_a_model_takes_the_model_options(verify):
         ("check --timeout 0", "positive number"),
         ("check --timeout nan", "--timeout"),
         ("check --json theorems/draft.py", "looks like an input"),
+        ("check --html draft", "looks like an input"),
+        ("check --json baird", "looks like an input"),
         ("check --html theorems", "is a folder"),
         ("check --junit delay.toml/deep/r.xml", "cannot write in"),
         ("check --json r --html ./r", "both write"),

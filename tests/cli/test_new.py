@@ -61,6 +61,14 @@ def test_each_label_is_undecided_until_it_is_written_and_fails_if_it_is_dropped(
     assert statuses(verify) == {"A1": "cited", "F2": "fail", "1.1": "undecided"}
 
 
+def test_a_document_that_a_clone_would_lack_is_pointed_out(verify, tmp_path_factory):
+    inside, outside = Path("note.txt"), tmp_path_factory.mktemp("elsewhere") / "note.txt"
+    for path in (inside, outside):
+        path.write_text(DOCUMENT)
+    assert verify(f"new near --from {inside}")[2] == ""
+    assert "outside this folder" in verify(f"new far --from {outside}")[2]
+
+
 @pytest.mark.parametrize(
     "opening", ["", "    ", "\t", "\xa0", "- ", "* ", "> ", "3. ", "### ", "- [x] ", "| ", "• ", "<li>", r"\item "]
 )

@@ -26,7 +26,7 @@ def run_pytest(tmp_path):
 
 
 def test_each_claim_is_a_test(run_pytest, tmp_path):
-    done = run_pytest("--theorems", "theorems", "--junitxml", "r.xml")
+    done = run_pytest("--theorems", "--junitxml", "r.xml")
     cases = ElementTree.parse(tmp_path / "r.xml").iter("testcase")
     assert done.returncode == 1
     assert {case.get("name"): [e.tag for e in case if e.tag != "properties"] for case in cases} == {

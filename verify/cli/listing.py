@@ -10,7 +10,7 @@ from verify.cli.app import app
 
 @app.command("list", cls=shared.ReportCommand)
 def list_claims(targets: shared.Targets = None, library: shared.Library = False, json: shared.Json = None) -> None:
-    """List theorems and their claims: those in ./theorems, or else the library."""
+    """List theorems and their claims, unchecked. With no target, those in ./theorems, or else the library."""
     outputs = shared.Outputs(json)
 
     from verify.claims import runner

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -71,6 +72,12 @@ def new(
         to_do = TO_DO + "".join(f"theorem.todo({_literal(label)})\n" for label in _labels(document))
     _create(path, TEMPLATE.format(title=_literal(title[:1].upper() + title[1:]), document=source) + to_do)
     print(f"Wrote {path}. Check it with: verify check {shlex.quote(stem)}")
+    if document is not None and not Path(document).resolve().is_relative_to(Path.cwd()):
+        print(
+            f"Every check reads {document}, which is outside this folder. "
+            f"For the module to work in a clone, copy it into {LOCAL} and change document=.",
+            file=sys.stderr,
+        )
 
 
 def _labels(document: str) -> list[str]:

@@ -116,7 +116,7 @@ def _is_stdout(path: str) -> bool:
 
 
 def _check_file(option: str, path: str) -> None:
-    if Path(path).suffix.lower() in _INPUTS or "::" in path:
+    if Path(path).suffix.lower() in _INPUTS or "::" in path or _names_a_theorem(path):
         raise InputError(
             f"{option} takes the file to write, and {path} looks like an input. Write {option} FILE, or -."
         )
@@ -126,6 +126,13 @@ def _check_file(option: str, path: str) -> None:
         raise InputError(f"{option}: there is no permission to write {path}.")
     if os.path.isfile(path) or not os.path.exists(path):
         check_folder(option, Path(os.path.realpath(path)).parent)
+
+
+def _names_a_theorem(word: str) -> bool:
+    """As in `verify check --html draft`, which would check everything and write a file named draft."""
+    from verify.claims.targets import LOCAL, library
+
+    return any(path.stem == word for folder in (LOCAL, library()) for path in folder.rglob("*.py"))
 
 
 def check_folder(option: str, folder: Path) -> None:

@@ -25,7 +25,7 @@ def solve(
     rounding: Rounding = None,
     json: Annotated[bool, typer.Option("--json", help="Write every value exactly, as JSON.")] = False,
 ) -> None:
-    """Find a model's exact optimal values, its ties and an optimal policy."""
+    """Find a model's exact optimal values, ties and a policy."""
     from verify.formats.files import replace_file
     from verify.formats.source import is_model
     from verify.report import solution
