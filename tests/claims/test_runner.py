@@ -322,11 +322,12 @@ def test_a_failure_names_its_sides_and_only_the_symbols_that_matter(tmp_path):
     example.claim("literal")(lambda m: less(m.expect(T), 2))
     example.claim("both")(lambda m: less(m.expect(T), m.variance(T)))
     example.claim("symbols")(lambda m: equal(w, w) & implies(greater(z, 0), equal(y, 0)))
+    example.claim("another policy")(lambda m: equal(m.under({"s": "stop"}).expect(T), 2))
     """
-    *sides, symbols = (claim.working for claim in checked(tmp_path, body).values())
+    *sides, symbols, other = (claim.working for claim in checked(tmp_path, body).values())
     labels = [(working.left.label[:2], working.right.label[:3]) for working in sides]
     assert labels == [("E[", "rig"), ("E[", "rig"), ("E[", "Var")]
-    assert set(symbols.point) == {"x", "gamma", "y", "z"}
+    assert (set(symbols.point), set(other.point)) == ({"x", "gamma", "y", "z"}, {"gamma"})
 
 
 def test_a_scope_leaves_out_divisors_that_its_bounds_keep_from_zero(tmp_path):

@@ -89,6 +89,8 @@ def test_what_holds_only_with_full_support_is_not_proved(tmp_path, statement, gi
         ("equal((y**2 - 1) / (y - 1) * m.J, (y + 1) * m.J)", "discounted", "more conditions"),
         ("equal(m.expect(Product(gamma, EPISODE) * psi[0]) * 0, 0)", "terminates", "the claim uses Product"),
         ("equal(m.expect(Product(gamma, EPISODE), episodes=2) * 0, 0)", "terminates", "the claim uses Product"),
+        ("equal(len({m.J: 0, 77: 0}), 2)", "discounted", "the claim branches"),
+        ("equal(*[m.J / (7 * gamma - 1)] * 2)", "discounted", "more conditions"),
         ("equal(loop.J, '2/3')", "discounted", "never reads its instance"),
         ("equal(m.expect(sympy.sign(m.expect(T) + 1)), 1)", "terminates", "the claim uses sign"),
         ("equal(m.J.subs(77, 0), m.J)", "discounted", "the claim uses subs"),
@@ -100,6 +102,11 @@ def test_a_scope_goes_no_further_than_its_proof(tmp_path, statement, given, reas
     assert found.status == "pass"
     assert "every MDP" not in found.scope
     assert reason in found.scope
+
+
+def test_a_divisor_that_the_hypotheses_keep_from_zero_leaves_a_proof_whole(tmp_path):
+    body = claim("equal(m.expect(Sum(gamma**t, EPISODE)), (1 - m.expect(gamma**T)) / (1 - gamma))")
+    assert searched(tmp_path, body, states=1, models=10, random=0).scope.startswith("every MDP with up to 1 state")
 
 
 def test_an_error_on_the_generic_model_is_given_as_the_cause(tmp_path):
@@ -122,6 +129,7 @@ def test_a_generic_failure_becomes_a_plain_model(tmp_path):
 def test_random_models_reach_past_the_size(tmp_path):
     found = searched(tmp_path, claim("less(len(m.mdp.rows), 10)", "numeric"), states=1, models=1)
     assert (found.status, found.working.left.value) == ("fail", "10")
+    assert found.again == f"verify search {tmp_path}/draft.py::c --states 1 --models 1"
 
 
 def test_the_search_is_the_same_on_any_number_of_cores(tmp_path):

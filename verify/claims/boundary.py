@@ -26,7 +26,7 @@ from verify.claims.hypotheses import discounted, terminates
 from verify.claims.scope import UNREAD
 from verify.claims.theorem import Claim
 from verify.claims.verdict import Finding
-from verify.exact import ledger
+from verify.exact import ledger, reals
 
 _EITHER = {"J", "gradient", "occupancy"}
 _ENDING = {"expect", "variance"}
@@ -63,7 +63,12 @@ def obstacle(claim: Claim, finding: Finding) -> str:
     with ledger.recording(finding.instance.conditions, apart=True) as implied:
         if discounts:
             discounted.admits(finding.instance.subject)
-    return "it needs more conditions" if set(finding.conditions) - set(implied.conditions) else ""
+    # What follows from a positive mass does not pass to the limit, but gamma stays as it is on the way there.
+    bounds = reals.bearing_on([notation.gamma], list(implied.conditions))
+    for more in set(finding.conditions) - set(implied.conditions):
+        if more.free_symbols != {notation.gamma} or reals.find_point([*bounds, sympy.Not(more)]) is not None:
+            return "it needs more conditions"
+    return ""
 
 
 def _has_product(working: object) -> bool:

@@ -22,12 +22,16 @@ _TESTS = {
 }
 """Names through which code can tell values apart without a jump, or see a formula's form."""
 _TESTING = {"CONTAINS_OP", "IS_OP", "UNARY_NOT", "PUSH_EXC_INFO", "IMPORT_NAME", "BUILD_SET"}
+_DICTS = {"BUILD_MAP", "MAP_ADD"}
 _LIBRARIES = {"verify", "sympy"}
 _TRUSTED = {*_LIBRARIES, *sys.stdlib_module_names}
 
 
 def may_branch(function: Any) -> bool:
-    return any(map(_tests, _own_code(function)))
+    code = list(_own_code(function))
+    # A dict merges equal keys, and its length shows that.
+    counts_keys = any(i.argval == "len" for i in code) and any(i.opname in _DICTS or i.argval == "dict" for i in code)
+    return counts_keys or any(map(_tests, code))
 
 
 def attributes_read(function: Any) -> set[str]:

@@ -41,7 +41,8 @@ def explain(finding: Finding) -> Working:
     with ledger.recording(finding.conditions, apart=True):
         origins = [_origin(case, side) for side in (0, 1)]
         finding = replace(finding, point=_relevant(finding, case))
-        point = {**dict(list(instance.point.items())[:MOST_VALUES]), **finding.point}
+        own = [] if _is_about_others(finding) else list(instance.point.items())
+        point = {**dict(own[:MOST_VALUES]), **finding.point}
         certificates = {id(item): item for item in finding.workings if isinstance(item, Certificate)}
         notes = (Note(item.title, tuple(item.lines())) for item in list(certificates.values())[:MOST_NOTES])
         return Working(
@@ -56,6 +57,12 @@ def explain(finding: Finding) -> Working:
             tuple(dict.fromkeys(notes)),
             model_text(instance),
         )
+
+
+def _is_about_others(finding: Finding) -> bool:
+    """Whether every result came from another process, such as the instance under a second policy."""
+    sources = [item.source for item in finding.workings if isinstance(item, Quantity)]
+    return bool(sources) and all(source.process not in (None, finding.instance.subject) for source in sources)
 
 
 def _relevant(finding: Finding, case: Case) -> Point:

@@ -52,6 +52,11 @@ def search(targets: Sequence[Target], options: Options, plan: Plan, progress: Pr
             _Search(run, entry, plan, say).settle()
     if plan.save:
         _save(run.entries, plan.save)
+    # What only a search finds, `verify check` would not find again.
+    changed = "".join(f" --{name} {x}" for name, x in vars(plan).items() if name != "save" and x != getattr(Plan, name))
+    for entry in run.entries:
+        if not entry.result.saved:
+            entry.result = replace(entry.result, again=entry.result.again.replace("check", "search", 1) + changed)
     return run.report()
 
 
