@@ -2,11 +2,13 @@
 
 import random
 
+import numpy as np
 import pytest
 import sympy
 from flint import fmpq, fmpz
+from scipy.sparse import csr_array, eye_array
 
-from verify.exact import integer_system
+from verify.exact import approximate, integer_system
 from verify.exact.elimination import Elimination
 from verify.exact.lifting import Lifting
 from verify.exact.linear import Resolvent, Singular
@@ -206,3 +208,13 @@ def test_lifting_succeeds_on_well_conditioned_systems(seed):
     b = [fmpz(rng.randint(-1, 1) * rng.getrandbits(rng.choice([3, 3000]))) for _ in rows]
     tops, bottom = Lifting(rows).solve(b)
     assert [sum(entry * tops[j] for j, entry in row.items()) for row in rows] == [entry * bottom for entry in b]
+
+
+@pytest.mark.parametrize("gamma", [0.5, 0.999])
+def test_a_chain_that_mixes_fast_is_summed_to_the_accuracy_that_lifting_needs(gamma, monkeypatch):
+    monkeypatch.setattr(approximate, "splu", None)
+    rng, size = np.random.default_rng(0), 2500
+    places = np.repeat(np.arange(size), 6), rng.integers(size, size=6 * size)
+    matrix, b = eye_array(size) - csr_array((np.full(6 * size, gamma / 6), places)), rng.uniform(-1, 1, size)
+    for side in (matrix, matrix.T):
+        assert np.abs(side @ approximate.inverse(side).solve(b) - b).max() < 2**-42

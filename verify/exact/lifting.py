@@ -1,4 +1,4 @@
-"""Exact solutions of a large integer system A x = b, from one factorisation in floats (Wan's numeric lifting).
+"""Exact solutions of a large integer system A x = b, from one inverse in floats (Wan's numeric lifting).
 
 Each step shifts the exact integer residual left by some bits, solves for it in floats, and rounds. The rounded vectors
 are the digits of x. Continued fractions then give its denominator. The floats prove nothing: an answer is returned only
@@ -17,7 +17,8 @@ import numpy as np
 from flint import fmpz
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, eye_array
-from scipy.sparse.linalg import splu
+
+from verify.exact.approximate import inverse
 
 Block: TypeAlias = tuple[int, NDArray[np.uint8]]
 """A run of digits: how many bits it adds, and by entry their value, as signed big-endian bytes."""
@@ -25,14 +26,6 @@ NOISE = 16
 """So many of the last bits of an expansion may be wrong."""
 BLOCK = 512
 """Digits that are packed together."""
-
-
-def factorised(matrix: Any) -> Any:
-    """A sparse LU factorisation, or None. Diagonal pivots keep even the tiny entries of a chain's solution accurate."""
-    try:
-        return splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.01, options={"SymmetricMode": True})
-    except RuntimeError:
-        return None
 
 
 class Lifting:
@@ -51,21 +44,21 @@ class Lifting:
         )
         balanced = [x / norm for row, norm in zip(entries, norms) for x in row]
         self.floats = csr_array((balanced, self.columns, self.first), (size, size))
-        self.factors = factorised(self.floats)
+        self.inverse: Any = inverse(self.floats)
         self.width = self._width()
         """Bytes gained in a step. 0 if floats cannot resolve the system."""
 
     def _width(self) -> int:
-        if self.factors is None:
+        if self.inverse is None:
             return 0
         probe = np.random.default_rng(0).uniform(0.5, 1, len(self.rows))
-        growth = np.abs(self.factors.solve(probe)).max()
+        growth = np.abs(self.inverse.solve(probe)).max()
         return int(np.clip((52 - np.log2(growth)) // 8, 0, 5)) if np.isfinite(growth) else 0
 
     def busiest(self) -> int:
         """Where a chain that hardly ever ends spends most of its time. Without that state, it ends soon."""
-        factors = factorised(self.floats + 1e-9 * eye_array(len(self.rows)))
-        return int(np.abs(factors.solve(np.ones(len(self.rows)), "T")).argmax()) if factors else 0
+        visits = inverse(self.floats.T + 1e-9 * eye_array(len(self.rows)))
+        return int(np.abs(visits.solve(np.ones(len(self.rows)))).argmax()) if visits else 0
 
     def solve(self, b: Sequence[fmpz], known: fmpz | int = 1) -> tuple[list[fmpz], fmpz] | None:
         """The numerators of x and their denominator, which is a multiple of `known`. None if the floats fail."""
@@ -98,7 +91,7 @@ class Lifting:
 
         A denominator takes twice its length to find, and its known part only once.
         """
-        size = np.log2(np.abs(self.factors.U.diagonal())).sum() + sum(map(log2, self.norms.tolist()))
+        size = np.log2(np.abs(self.inverse.pivots())).sum() + sum(map(log2, self.norms.tolist()))
         last, extra = 2 * max(int(size) - known, 0) + 16 * NOISE, 16 * NOISE
         while 2 * extra < last:
             yield known + extra
@@ -121,7 +114,7 @@ class Lifting:
             if (digit := next(leading, None)) is not None:
                 residual += digit.astype(self.kind)
                 right += (digit.astype(self.kind) / self.norms).astype(float)
-            guess = self.factors.solve(right)
+            guess = self.inverse.solve(right)
             if not np.abs(guess).max() < 2.0**56:
                 return
             rounded = np.rint(guess).astype(np.int64)

@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 
 GUIDED_FROM = 2000
 """Rows. A smaller model is solved exactly in less time than SciPy takes to import."""
+GUIDED_ROUNDS = 8
+"""After these, every change is a proven gain, so the iteration stops."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def solve(model: Model) -> Optimum:
     policy = _first_policy(model, rational)
     guide = _guide(law, gamma) if rational and len(law.targets) >= GUIDED_FROM else None
     if guide:
-        policy = guide.improved(policy)
+        policy = guide.suggestion(policy)
     rounds = 0
     while True:
         values = _values(law, gamma, policy)
@@ -66,6 +68,8 @@ def solve(model: Model) -> Optimum:
         policy = [better.get(s, c) for s, c in enumerate(policy)]
         if gamma == 1:
             _check_bounded(law, policy)
+        if guide and rounds <= GUIDED_ROUNDS:
+            policy = guide.refined(policy, (c for _, c in rivals), values)
 
 
 def _guide(law: Law, gamma: Number) -> Guide | None:
