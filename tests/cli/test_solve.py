@@ -31,10 +31,10 @@ def test_the_table_shows_values_a_policy_and_ties(verify):
     status, out, err = verify("solve rooms.csv --gamma 1/2 --start 0=1/2,1=1/2")
     assert (status, err) == (0, "")
     assert out.splitlines()[2:] == [
-        "state  optimal value  policy  ties with",
-        "0      20/27          one     two",
-        "1      40/27          sit",
-        "2      40/27          sit",
+        "state  optimal value  about         policy  ties with",
+        "0      20/27          0.7407407407  one     two",
+        "1      40/27          1.481481481   sit",
+        "2      40/27          1.481481481   sit",
         "",
         "Optimal value from the start: 10/9",
     ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import sympy
 
@@ -22,6 +22,17 @@ from verify.model.build import build_law
 from verify.model.law import Name
 from verify.model.model import Model, build_model
 from verify.model.policy import read_point
+
+
+class Row(NamedTuple):
+    state: Name
+    action: Name
+    next_state: Name
+    reward: sympy.Expr
+    probability: sympy.Expr
+
+    def __repr__(self) -> str:
+        return repr(tuple(self))
 
 
 class MDP:
@@ -143,8 +154,8 @@ class MDP:
         return tuple(law.actions[c] for c in law.choices(law.index(state)))
 
     @property
-    def rows(self) -> list[tuple[Name, Name, Name, sympy.Expr, sympy.Expr]]:
-        return [(s, a, t, to_sympy(r), to_sympy(p)) for s, a, t, r, p in self._model.law.named_rows()]
+    def rows(self) -> list[Row]:
+        return [Row(s, a, t, to_sympy(r), to_sympy(p)) for s, a, t, r, p in self._model.law.named_rows()]
 
     @property
     def gamma(self) -> sympy.Expr:

@@ -2,30 +2,61 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 from typing import Any
 
-from verify.api.vector import Entry, Vector
+import sympy
+
+from verify.api.vector import Entry, Vector, scalar
 from verify.api.working import Source
 from verify.errors import InputError
+from verify.exact import ledger
+from verify.exact.display import expression
 from verify.exact.numbers import ZERO, Number, number
+from verify.exact.scaled import Scaled
 from verify.model.law import Law, quoted
 
 
+class _Shared(Vector):
+    """Over one denominator, which is cancelled for several entries at a time."""
+
+    def __init__(self, place: Mapping[Any, int], values: Scaled, source: Source) -> None:
+        super().__init__(place, lambda key: values[place[key]], source)
+        self._place, self._values = place, values
+
+    def __getitem__(self, key: Any) -> sympy.Expr:
+        return scalar(expression(self.whole().lowest(self._place[key])), self.source, (key,))
+
+    def whole(self) -> Scaled:
+        ledger.assume(*self._conditions)
+        return self._values
+
+
+def keyed(keys: Iterable[Any], values: Sequence[Entry], source: Source) -> Vector:
+    place = dict(zip(keys, count()))
+    if isinstance(values, Scaled):
+        return _Shared(place, values, source)
+    return Vector(place, lambda key: values[place[key]], source)
+
+
 def by_state(law: Law, values: Sequence[Entry], source: Source) -> Vector:
-    return Vector(dict.fromkeys(law.states), lambda state: values[law.index(state)], source)
+    return keyed(law.states, values, source)
 
 
 def by_choice(law: Law, values: Sequence[Entry], source: Source) -> Vector:
     """Keyed by (state, action)."""
-    place = {(state, law.actions[c]): c for s, state in enumerate(law.states) for c in law.choices(s)}
-    return Vector(place, lambda pair: values[place[pair]], source)
+    return keyed(
+        ((state, law.actions[c]) for s, state in enumerate(law.states) for c in law.choices(s)), values, source
+    )
 
 
-def state_values(law: Law, v: Mapping[Any, Any]) -> list[Number]:
+def state_values(law: Law, v: Mapping[Any, Any]) -> Sequence[Number]:
     """A user's value function. A terminal state may be left out, and is then worth 0."""
     if not isinstance(v, Mapping):
         raise InputError(f"a value function maps each state to its value, and a {type(v).__name__} does not.")
+    if isinstance(v, _Shared) and list(v) == law.states:
+        return v.whole()
     values: list[Number] = [ZERO] * len(law.states)
     for state in v:
         values[law.index(state)] = number(v.exact(state) if isinstance(v, Vector) else v[state])

@@ -14,6 +14,7 @@ from sympy.printing.str import StrPrinter
 from verify.exact import ledger
 from verify.exact.numbers import Number
 from verify.exact.ring import Ring
+from verify.exact.scaled import Lowest
 from verify.exact.symbolic import Symbolic, quotient, spend
 
 FACTORED_UP_TO = 24
@@ -25,8 +26,8 @@ _NUMBER_KINDS = (type(sympy.S.Half), type(sympy.S.NegativeOne), sympy.Integer, s
 """In the order that SymPy sorts them."""
 
 
-def expression(value: Number) -> sympy.Expr:
-    if isinstance(value, fmpq):
+def expression(value: Number | Lowest) -> sympy.Expr:
+    if isinstance(value, (fmpq, Lowest)):
         return sympy.Rational.from_coprime_ints(int(value.p), int(value.q))
     spend(TERM_COST * (len(value.top) + len(value.bottom)))
     ring, shown = value.ring, ledger.current().shown

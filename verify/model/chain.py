@@ -66,7 +66,9 @@ class Chain:
     @property
     def start(self) -> dict[int, Number]:
         if not self.model.start:
-            raise InputError("the model has no start state. Give it start=, a state or a distribution.")
+            raise InputError(
+                "the model has no start state. Give a state or a distribution: --start, or start= in Python."
+            )
         return self.model.start
 
     @cached_property

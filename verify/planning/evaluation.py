@@ -19,7 +19,7 @@ from verify.errors import InputError
 from verify.exact.components import reachable
 from verify.exact.linear import Resolvent
 from verify.exact.numbers import ZERO, Number
-from verify.exact.scaled import scaled, unscaled
+from verify.exact.scaled import mean, scaled, unscaled
 from verify.exact.signs import require
 from verify.model.chain import Chain
 from verify.model.law import listed
@@ -34,8 +34,7 @@ class Evaluation:
         self.chain = chain
 
     def objective(self) -> Number:
-        tops, bottom = unscaled(self._episode_values())
-        return sum((mass * tops[s] for s, mass in self.chain.start.items()), ZERO) / bottom
+        return mean(self._episode_values(), self.chain.start)
 
     def values(self) -> Sequence[Number]:
         """By state. Under a horizon, at time 0."""

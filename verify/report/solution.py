@@ -5,14 +5,15 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
+from functools import cache
+from itertools import zip_longest
 from typing import Any
 
-from flint import fmpq
-
 from verify.errors import VerifyError
-from verify.exact import ledger, signs
-from verify.exact.numbers import ZERO, Number, text
+from verify.exact import ledger
+from verify.exact.brief import ROUNDED, brief, decimal
+from verify.exact.numbers import ONE, ZERO, Number, text
+from verify.exact.scaled import Lowest, Scaled, mean, unscaled
 from verify.formats.contents import ModelFile
 from verify.formats.names import labels, printable
 from verify.model.chain import Chain
@@ -20,10 +21,6 @@ from verify.model.model import Model
 from verify.planning import optimal
 from verify.planning.evaluation import Evaluation
 from verify.report.columns import aligned
-
-MOST_EXACT, DIGITS = 24, 10
-"""A constant of more characters than the first is shown to as many digits as the second."""
-ROUNDED = "~"
 
 
 @dataclass
@@ -54,7 +51,7 @@ def solved(file: ModelFile) -> Solved:
     model = chain.model if chain else family
     with ledger.recording(model.conditions) as recorded:
         optimum = optimal.solve(model)
-    objective = sum((mass * optimum.values[s] for s, mass in model.start.items()), ZERO) if model.start else None
+    objective = mean(optimum.values, model.start) if model.start else None
     conditions, followed = dict(recorded.conditions), None
     if chain:
         with ledger.recording(chain.conditions) as recorded:
@@ -100,7 +97,7 @@ def as_json(result: Solved) -> str:
         "format": 1,
         "gamma": text(result.model.gamma),
         "J": None if result.objective is None else text(result.objective),
-        "values": dict(zip(states, map(text, optimum.values))),
+        "values": dict(zip(states, _texts(optimum.values))),
         "greedy": {state: list(map(action, choices)) for state, choices in zip(states, optimum.greedy) if choices},
         "policy": dict(zip(states, map(action, optimum.policy))),
         "conditions": result.conditions,
@@ -110,7 +107,7 @@ def as_json(result: Solved) -> str:
         document["file_policy"] = {
             "horizon": followed.horizon,
             "J": None if followed.objective is None else text(followed.objective),
-            "values": None if followed.values is None else dict(zip(states, map(text, followed.values))),
+            "values": None if followed.values is None else dict(zip(states, _texts(followed.values))),
             "gradient": followed.gradient and {name: text(slope) for name, slope in followed.gradient.items()},
             "notes": followed.notes,
         }
@@ -118,24 +115,32 @@ def as_json(result: Solved) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
+def _texts(values: Sequence[Number]) -> list[str]:
+    entries = map(values.lowest, range(len(values))) if isinstance(values, Scaled) else values
+    below = cache(lambda q: "" if q == 1 else f"/{q}")
+    return [f"{x.p}{below(x.q)}" if isinstance(x, Lowest) else text(x) for x in entries]
+
+
 def as_text(result: Solved) -> str:
     law, optimum, followed = result.model.law, result.optimum, result.followed
     rounded = False
 
-    def shown(value: Number) -> str:
+    def shown(top: Number, bottom: Number = ONE) -> str:
         nonlocal rounded
-        brief = _brief(value)
-        rounded |= brief.startswith(ROUNDED)
-        return brief
+        cell = brief(top, bottom)
+        rounded |= cell.startswith(ROUNDED)
+        return cell
 
     states, spelt = list(labels(law.states).values()), labels(law.actions)
-    table = [("state", "optimal value", "policy", "ties with")]
-    for s, state in enumerate(states):
-        chosen = optimum.policy[s] if law.choices(s) else None
-        ties = ", ".join(spelt[law.actions[c]] for c in optimum.greedy[s] if c != chosen)
-        table.append((state, shown(optimum.values[s]), "(end)" if chosen is None else spelt[law.actions[chosen]], ties))
-    if not any(row[3] for row in table[1:]):
-        table[0] = (*table[0][:3], "")
+    tops, bottom = unscaled(optimum.values)
+    cells = [shown(top, bottom) for top in tops]
+    policy = [spelt[law.actions[c]] for c in optimum.policy] + ["(end)"] * (len(states) - law.acting)
+    ties = [", ".join(spelt[law.actions[c]] for c in row if c != k) for row, k in zip(optimum.greedy, optimum.policy)]
+    columns = {"state": states, "optimal value": cells}
+    if not result.model.symbols and any("/" in cell for cell in cells):
+        columns["about"] = [decimal(top, bottom) for top in tops]
+    columns |= {"policy": policy, "ties with" * any(ties): ties}
+    table = [list(columns), *zip_longest(*columns.values(), fillvalue="")]
     count = f"{len(states):,} state{'s' * (len(states) > 1)}"
     lines = [f"{printable(result.name)}: {count}, gamma = {shown(result.model.gamma)}", "", *aligned(table)]
     if result.objective is not None:
@@ -144,7 +149,8 @@ def as_text(result: Solved) -> str:
         steps = (
             "" if followed.horizon is None else f", stopped at the horizon {followed.horizon} (the optimum has none)"
         )
-        rows = [(f"V({state})", shown(value)) for state, value in zip(states, followed.values or ())]
+        tops, bottom = unscaled(followed.values or ())
+        rows = [(f"V({state})", shown(top, bottom)) for state, top in zip(states, tops)]
         rows += [] if followed.objective is None else [("J", shown(followed.objective))]
         rows += [(f"dJ/d{name}", shown(slope)) for name, slope in (followed.gradient or {}).items()]
         lines += ["", f"Under the file's policy{steps}:", *(f"  {line}" for line in aligned(rows) + followed.notes)]
@@ -153,12 +159,3 @@ def as_text(result: Solved) -> str:
     if rounded:
         lines += ["", f"{ROUNDED} marks a rounded value. --json gives every value exactly."]
     return "\n".join(lines) + "\n"
-
-
-def _brief(value: Number) -> str:
-    if not isinstance(value, fmpq) or value.height_bits() <= 4 * MOST_EXACT:
-        whole = text(value)
-        if len(whole) <= MOST_EXACT or (not isinstance(value, fmpq) and value.symbols):
-            return whole
-    near = value if isinstance(value, fmpq) else signs.bounds(value, 96)[0]
-    return f"{ROUNDED}{Decimal(signs.enclosure(near, 96).str(25, radius=False)):.{DIGITS}g}"
