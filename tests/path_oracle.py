@@ -152,8 +152,9 @@ def random_estimator(draw, case, vector=False):
         if kind == 3:
             return draw.choice([now, now - time(scope), Min(now, time(scope))])
         if kind == 4:
-            index = next(names)
-            return Product(step(index + draw.randint(0, 1)), (index, now, time(scope) - draw.randint(0, 2)))
+            index, origin = next(names), draw.choice([0, now])
+            body = step(origin + index + draw.randint(0, 1))
+            return Product(body, (index, now - origin, time(scope) - origin - draw.randint(0, 2)))
         if kind == 5:
             return case.V(S[Min(now, time(scope))])
         if kind == 6 and depth:

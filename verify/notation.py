@@ -7,9 +7,11 @@ rewards, returns and scores are 0, the state stays S[T], and there is no action.
 
 from __future__ import annotations
 
+import numbers
+import sys
 from collections.abc import Hashable, Iterator, Mapping
 from itertools import count
-from typing import Any
+from typing import Any, NoReturn
 
 import sympy
 
@@ -23,9 +25,50 @@ __all__ = ["A", "G", "R", "S", "T", "Table", "gamma", "i", "j", "k", "l", "n", "
 INDICES = t, k, i, j, l, n = sympy.symbols("t k i j l n", integer=True)  # noqa: E741
 T = sympy.Symbol("T", integer=True)
 gamma = sympy.Symbol("gamma")
-S, A, R, G, psi = map(sympy.IndexedBase, ("S", "A", "R", "G", "psi"))
 
 _serials = count()
+
+
+class Varying(sympy.Expr):  # type: ignore[misc]
+    """A value that depends on the episode.
+
+    `A[t] == "stay"` would be plain False, and the estimator silently another one. SymPy's own code relies on that, so
+    only other callers are refused.
+    """
+
+    __hash__ = sympy.Expr.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return self._same(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self._same(other)
+
+    def _same(self, other: object) -> bool:
+        same = sympy.Basic.__eq__(self, other) is True
+        if not same and isinstance(other, Varying | str | tuple | numbers.Number):
+            caller = sys._getframe(2).f_globals.get("__name__", "")
+            if not caller.startswith(("sympy.", "verify.")):
+                raise InputError(
+                    f"Python compares {self} with {other!r} at once, not on each episode. For an indicator, write "
+                    'table({"stay": 1, "stop": 0})(A[t]), or for numbers KroneckerDelta(A[t], 0).'
+                )
+        return same
+
+
+class IndexedByTime(Varying, sympy.Indexed):  # type: ignore[misc]
+    """Such as `R[t + 1]`."""
+
+
+class ByTime(sympy.IndexedBase):  # type: ignore[misc]
+    def __getitem__(self, time: Any) -> IndexedByTime:
+        return IndexedByTime(self, *(time if isinstance(time, tuple) else [time]))
+
+    def __call__(self, *time: Any) -> NoReturn:
+        raise InputError(f"a time goes in square brackets, as in {self}[t].")
+
+
+S, A, R, G, psi = map(ByTime, ("S", "A", "R", "G", "psi"))
 
 
 class Held(sympy.AtomicExpr):  # type: ignore[misc]
@@ -62,7 +105,7 @@ class Held(sympy.AtomicExpr):  # type: ignore[misc]
         return r"\text{" + plain.replace("_", " ") + "}"
 
 
-class Lookup(sympy.Expr):  # type: ignore[misc]
+class Lookup(Varying):
     """A table applied to arguments. The first of `args` holds the table."""
 
     is_commutative = True
@@ -118,6 +161,8 @@ class Table(Mapping[Any, sympy.Expr]):
         return number(self._values.exact(key) if self.is_result else self._values[key], at)
 
     def __getitem__(self, key: Any) -> sympy.Expr:
+        if any(isinstance(part, Varying) for part in (key if isinstance(key, tuple) else [key])):
+            return self(*key) if isinstance(key, tuple) else self(key)
         value = self._values[key]
         return value if isinstance(value, sympy.Expr) else to_sympy(number(value))
 

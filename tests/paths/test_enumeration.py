@@ -43,9 +43,11 @@ def test_a_sum_to_infinity_has_a_value_on_one_path():
     assert [path.value(Sum(gamma**t * V(S[t]), (t, 0, oo))) for path in loop().shortest_trajectories(2)] == [5, F(7, 2)]
 
 
-def test_a_partial_list_leaves_its_unexamined_mass_on_the_ledger():
+@pytest.mark.parametrize("listing", ["trajectories", "shortest_trajectories"])
+def test_a_partial_list_leaves_its_unexamined_mass_on_the_ledger(listing):
     with ledger.recording() as recorded:
-        assert len(list(loop().trajectories(3))) == 3
+        assert len(list(getattr(loop(), listing)(3))) == 3
+        assert len(list(getattr(bandit(), listing)(3))) == 2
     assert [(w.length, str(w.mass)) for w in recorded.workings if isinstance(w, Unexamined)] == [(3, "1/8")]
 
 
@@ -126,6 +128,17 @@ def test_a_python_estimator_may_call_a_table_and_its_numbers_may_be_reused():
     m, V = process([("s", "a", "end", sqrt(2), 1), ("s", "b", "end", 0, 1)]), table({"s": x})
     assert m.expect(lambda path: path.rewards[0] - V(path.states[0])) == (sqrt(2) - 1) / 2
     assert table({"s": m.shortest_trajectories(1)[0].rewards[0]})["s"] == sqrt(2)
+
+
+def test_a_python_estimator_may_return_one_dict_again_and_again():
+    counts = {}
+
+    def first_action(path):
+        counts.clear()
+        counts[path.actions[0]] = 1
+        return counts
+
+    assert dict(bandit().expect(first_action)) == {"a": F(1, 2), "b": F(1, 2)}
 
 
 @pytest.mark.parametrize("value", [0.5, None, sympy.Float(1), {x: 0.5}])

@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 import sympy
 from path_oracle import bandit, loop, over, process, x, y
-from sympy import Abs, Max, Min, Piecewise, Product, Rational, Sum, Symbol, oo, sqrt
+from sympy import Abs, Heaviside, Max, Min, Piecewise, Product, Rational, Sum, Symbol, exp, log, oo, sqrt
 
 from verify import MDP, InputError, Policy, Process, Undecided
 from verify.notation import A, G, R, S, T, gamma, k, l, n, psi, t, table
@@ -295,6 +295,43 @@ def test_nothing_divides_by_a_discount_of_zero():
 
 def test_sums_of_fixed_length_may_use_their_index_freely():
     assert loop().expect(Sum(R[2 * t + 1] / (t + 1), (t, 0, 2))) == F(1, 2) + F(1, 16) + F(1, 96)
+
+
+HALF, WEIGHT = Rational(1, 2), table({"s": {"a": "-2/3", "b": 5}}, after=1)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "of_length"),
+    [
+        (1 / Product(2 + R[t + 1], (t, 0, T - 1)), lambda n: F(1, 3) ** (n - 1) / 2),
+        (Abs(Product(WEIGHT(S[t], A[t]), (t, 0, T - 1))), lambda n: F(2, 3) ** (n - 1) * 5),
+        (Product(WEIGHT(S[t], A[t]), (t, 0, oo)), lambda n: F(-2, 3) ** (n - 1) * 5),
+        (over(t, Product(WEIGHT(S[t + k], A[t + k]), (k, 1, oo))), lambda n: 4 - 3 * F(-2, 3) ** (n - 1)),
+        (exp(-over(t, log(2 + R[t + 1]))), lambda n: F(1, 3) ** (n - 1) / 2),
+        (exp(log(3) * (2 - T)), lambda n: F(3) ** (2 - n)),
+        (over(t, HALF ** Abs(t - 2)), lambda n: sum(F(1, 2) ** abs(i - 2) for i in range(n))),
+        (over(t, Max(t, 2) - Min(t, T - 2)), lambda n: sum(max(i, 2) - min(i, n - 2) for i in range(n))),
+        (over(t, Heaviside(t - 1) + Heaviside(R[t + 1], 0)), lambda n: max(n - F(3, 2), 0) + n - 1),
+        (over(t, Heaviside(2 * t - 3) + Heaviside(5 - 3 * t)), lambda n: n),
+        (Sum(t, (t, -3, T)), lambda n: sum(range(-3, n + 1))),
+        (over(t, HALF ** (2 * (t + 1))), lambda n: sum(F(1, 4) ** (i + 1) for i in range(n))),
+        (over(t, Product(HALF, (k, 3, t))), lambda n: sum(F(1, 2) ** max(i - 2, 0) for i in range(n))),
+        (Product(1 + t * R[t + 1], (t, 1, 2)), lambda n: (1 + (n > 2)) * (1 + 2 * (n > 3))),
+        (Sum(1, (t, 0, T + 2)), lambda n: n + 3),
+        (over(t, Product(2 + R[k + 1], (k, t - 1, t - 3))), lambda n: n),
+        (over(t, Piecewise((Product(2 + R[k + 1], (k, t - 1, t - 1)), t > 0), (0, True))), lambda n: 3 * (n - 1)),
+    ],
+)
+def test_a_function_of_the_length_on_loop_equals_its_series(estimator, of_length):
+    """An episode of n steps has the mass 2^-n, and pays 1 on all but the last."""
+    values = {n: F(of_length(n)) for n in range(1, 90)}
+    mean, square = (sum(value**power / 2**n for n, value in values.items()) for power in (1, 2))
+    assert abs(loop().expect(estimator) - mean) < F(1, 10**18)
+    assert abs(loop().variance(estimator) - square + mean**2) < F(1, 10**18)
+
+
+def test_a_function_of_a_vector_sum_is_enumerated_by_coordinate():
+    assert bandit().expect(exp(over(t, psi[t])))[x] == sympy.factor((exp(2) + exp(-2)) / 2)
 
 
 def test_a_constant_case_guards_a_division():

@@ -5,7 +5,7 @@ import pickle
 import pytest
 import sympy
 from path_oracle import bandit, loop, over, process, x, y
-from sympy import Piecewise, Product, Rational, Sum, Symbol
+from sympy import Eq, Piecewise, Product, Rational, Sum, Symbol
 
 from verify import InputError
 from verify.api.working import Certificate
@@ -61,11 +61,15 @@ def test_a_truncated_state_is_not_terminal_for_a_table():
         (Product(table({("s", "a"): 1, ("s", "b"): 1})(S[t], A[t]), (t, 0, 2)), "after=1"),
         (over(t, R[t]), "before the start"),
         (over(t, Product(1 + R[k + 1], (k, t - 1, t))), "before the start"),
-        (over(t, 0.5**t), "float 0.5"),
+        (over(t, 0.5**t), r"float 0.5.*Rational\(1, 2\)"),
         (0.5, "float"),
         (R[t + 1], "no Sum or Product runs over"),
         (t * G[0], "index t is used outside"),
         (over(t, gamma**t * over(k, Piecewise((R[k + 1], k < t), (0, True)))), "SymPy lifts a Piecewise"),
+        (over(t, psi[t] * over(t, Piecewise((R[t + 1], R[t + 1] > 0), (0, True)))), "SymPy lifts a Piecewise"),
+        (over(t, gamma**t * Product(Piecewise((2, R[t + 1] > 0), (1, True)), (t, 0, 2))), "SymPy lifts a Piecewise"),
+        (over(t, Eq(R[t + 1], 0)), "KroneckerDelta"),
+        (Product(Eq(R[t + 1], R[t + 2]), (t, 0, T - 1)), "KroneckerDelta"),
         (psi[0] * psi[1], "multiplies vector scores"),
         (psi[0, y], "no score for y"),
         (Symbol("gamma", positive=True) * T, "two different symbols are named gamma"),
@@ -80,6 +84,22 @@ def test_a_truncated_state_is_not_terminal_for_a_table():
 def test_a_faulty_estimator_is_refused_with_the_cause(estimator, message):
     with pytest.raises(InputError, match=message):
         loop().expect(estimator)
+
+
+@pytest.mark.parametrize("value", [A[t], S[0], R[t + 1], table({"s": 1})(S[t])])
+@pytest.mark.parametrize("other", ["a", 0, ("row", 1), S[t + 1]])
+def test_python_equality_is_not_taken_for_an_indicator(value, other):
+    for compare in (lambda: value == other, lambda: other != value, lambda: value in (other,)):
+        with pytest.raises(InputError, match="For an indicator"):
+            compare()
+    assert value == value.func(*value.args)
+
+
+def test_brackets_of_the_wrong_kind_work_on_a_table_and_are_named_on_a_time():
+    V, Q = table({"s": 3}), table({"s": {"a": 1, "b": 2}})
+    assert loop().expect(V[S[0]] * Q[S[0], A[0]]) == Rational(9, 2)
+    with pytest.raises(InputError, match=r"as in G\[t\]"):
+        G(t)
 
 
 def test_a_division_that_happens_only_after_the_end_is_no_fault():

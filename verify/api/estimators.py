@@ -17,7 +17,7 @@ from verify.api.vector import Vector, scalar
 from verify.api.working import Certificate, Source, Unexamined
 from verify.errors import InputError, Undecided
 from verify.exact import ledger
-from verify.exact.numbers import ONE, Number, number, to_sympy
+from verify.exact.numbers import ONE, ZERO, Number, number, to_sympy
 from verify.notation import Table
 from verify.paths.literal import Frame, compiled, coordinates
 from verify.paths.moments import Mean
@@ -128,7 +128,7 @@ class Estimators:
         tally, process = Tally(self.setting.for_results, squares=word == "Var"), self.process
         if episodes == 1:
             for head, tails in with_progress(self.walks.batches(), total, _size):
-                values = list(map(function, map(Trajectory, repeat(process), repeat(head), tails.stretches)))
+                values = map(function, map(Trajectory, repeat(process), repeat(head), tails.stretches))
                 tally.add_batch(head.mass, tails, values)
         else:
             batches = [(h, t, [Trajectory(process, h, tail) for tail in t.stretches]) for h, t in self.walks.batches()]
@@ -136,7 +136,7 @@ class Estimators:
             for others in with_progress(product(singles, repeat=episodes - 1), total, lambda _: len(singles)):
                 group, mass = [path for path, _ in others], prod((mass for _, mass in others), start=ONE)
                 for head, tails, paths in batches:
-                    tally.add_batch(mass * head.mass, tails, [function([*group, path]) for path in paths])
+                    tally.add_batch(mass * head.mass, tails, (function([*group, path]) for path in paths))
         return _each(_variance, tally.moment(1), tally.moment(2)) if word == "Var" else tally.moment(1)
 
     def trajectories(self, max_length: int | None) -> Iterator[Trajectory]:
@@ -151,7 +151,11 @@ class Estimators:
         return (Trajectory(self.process, head, tail) for head, tails in batches for tail in tails.stretches)
 
     def shortest(self, count: int) -> list[Trajectory]:
-        return [Trajectory(self.process, *pair) for pair in islice(self.walks.shortest(), _whole(count, "count", 0))]
+        paths = [Trajectory(self.process, *pair) for pair in islice(self.walks.shortest(), _whole(count, "count", 0))]
+        ledger.assume(*self.chain.conditions)
+        if left := 1 - sum((path._mass for path in paths), ZERO):
+            ledger.note(Unexamined(max(map(len, paths), default=0), left))
+        return paths
 
     def mass_beyond(self, max_length: int) -> sympy.Expr:
         length = _whole(max_length, "max_length", 0)

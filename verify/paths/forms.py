@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
 from itertools import permutations, product
-from math import inf
+from math import gcd, inf
 from typing import NamedTuple
 
 from verify.paths.syntax import Node, Unsupported
@@ -34,6 +34,11 @@ class Form(dict[int, int]):
 
     def __sub__(self, other: Form | int) -> Form:
         return self + other * -1
+
+    def reduced(self) -> Form:
+        """A form that is negative at the same whole numbers, and whose variables have no common factor."""
+        shared = gcd(*(self[v] for v in self.variables)) or 1
+        return Form({v: c // shared for v, c in self.items() if c // shared})
 
     @property
     def variables(self) -> list[int]:

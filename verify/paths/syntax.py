@@ -94,9 +94,7 @@ def parse(expression: Any) -> Estimator:
     reader = _Reader()
     tree = reader.read(expression, (), False)
     for symbol in reader.free & {*notation.INDICES, *reader.bound}:
-        hoisted = " SymPy lifts a Piecewise out of an inner Sum, so put that condition in the Sum's limits."
-        fault = f"the index {symbol} is used outside any Sum or Product over it, in {expression}."
-        raise InputError(fault + hoisted * expression.has(sympy.Piecewise))
+        raise InputError(f"the index {symbol} is used outside any Sum or Product over it, in {expression}.")
     _scores(tree)
     return Estimator(tree, tuple(held.content[0] for held in reader.slots))
 
@@ -132,8 +130,14 @@ class _Reader:
                 return Node("name", data=held.content[0], source=part)
             return Node("table", each(arguments), (self.slots.setdefault(held, len(self.slots)), in_product), part)
         if isinstance(part, sympy.Piecewise):
+            _check_not_lifted(part)
             return Node("cases", each(inner for case in part.args for inner in case.args), source=part)
+        if isinstance(part, sympy.Heaviside):
+            value, at_zero = each(part.args)
+            above, level = (Node("relation", (value, constant(0)), relation, part) for relation in (">", "=="))
+            return Node("cases", (constant(1), above, at_zero, level, constant(0), constant(1)), source=part)
         if isinstance(part, sympy.Rel):
+            _check_not_split(part)
             return Node("relation", each(part.args), part.rel_op, part)
         if isinstance(part, sympy.KroneckerDelta):
             return Node("relation", each(part.args[:2]), "==", part)
@@ -142,7 +146,8 @@ class _Reader:
         if part is sympy.true or part is sympy.false:
             return constant(int(bool(part)))
         if part.is_Float:
-            hint = "Write Rational(2, 3). Python's Fraction(2, 3)**t also becomes a float."
+            near = sympy.Rational(part).limit_denominator(10**6)
+            hint = f"Write Rational({near.p}, {near.q}). A Fraction to the power t also becomes a float."
             raise InputError(f"the estimator holds the float {float(part)}, which is not exact. {hint}")
         if isinstance(part, sympy.IndexedBase):
             raise InputError(f"{part} needs a time, as in {part}[t].")
@@ -175,6 +180,29 @@ class _Reader:
         last = Node("oo") if high is sympy.oo else self.time(high, indices, part)
         body = self.repeated(part, limits[:-1], (*indices, index), in_product or is_product)
         return Node("product" if is_product else "sum", (self.time(low, indices, part), last, body), len(indices), part)
+
+
+def _check_not_lifted(cases: sympy.Piecewise) -> None:
+    """An outer Sum moves a condition out of an inner one. Where the two share an index, nothing else would show it."""
+    tested = set().union(*(condition.free_symbols for _, condition in cases.args))
+    for value, _ in cases.args:
+        for inner in value.atoms(sympy.Sum, sympy.Product):
+            for index in tested.intersection(inner.variables):
+                raise InputError(
+                    f"a Piecewise tests {index} outside {inner}, which runs over {index}. SymPy lifts a Piecewise out "
+                    "of an inner Sum: give that an index of its own, or write the condition with its limits, "
+                    "Heaviside, KroneckerDelta, Min or Max."
+                )
+
+
+def _check_not_split(relation: sympy.Rel) -> None:
+    left, right = relation.args
+    is_pair = isinstance(left, sympy.Sum | sympy.Product) and type(left) is type(right)
+    if relation.rel_op == "==" and is_pair and left.limits[-1] == right.limits[-1]:
+        raise InputError(
+            f"SymPy turns a Sum or Product of Eq(a, b) into {relation}. To count the steps with a = b, write "
+            "KroneckerDelta(a, b). To compare two totals, write Eq(left - right, 0)."
+        )
 
 
 def _scores(tree: Node) -> int:

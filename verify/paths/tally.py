@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from math import lcm
 from operator import attrgetter, mul
@@ -50,7 +50,9 @@ class Tally:
             for n in self.powers:
                 self._own[key, n] = self._own.get((key, n), ZERO) + mass * (own**n - rest**n if rest else own**n)
 
-    def add_batch(self, mass: Number, tails: Tails, values: Sequence[Any]) -> None:
+    def add_batch(self, mass: Number, tails: Tails, results: Iterable[Any]) -> None:
+        # A function may fill one dict again and again.
+        values = [value.copy() if isinstance(value, dict) else value for value in results]
         kinds = set(map(type, values))
         if kinds == {fmpq}:
             weighted: list[Any] = [tail.mass for tail in tails.stretches]

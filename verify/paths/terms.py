@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import reduce
 from itertools import count
 from typing import TypeAlias
-
-import sympy
 
 from verify import notation
 from verify.exact.signs import OPPOSITE
@@ -92,7 +90,7 @@ class _Expansion:
         # The body of a sum is split when its turn comes, inside the sum.
         own = [inner for part in (args[:2] if op in ("sum", "product") else [tree]) for inner in part.walk()]
         for part in own:
-            if part.op in ("min", "max") and all(form_of(inner, scope) is not None for inner in part.args):
+            if part.op in ("min", "max", "abs") and all(form_of(inner, scope) is not None for inner in part.args):
                 return self.terms(_by_extreme(tree, part), scope)
         expand = getattr(self, f"_{op}", None)
         found: list[Term] | None = expand(tree, scope) if expand else None
@@ -144,13 +142,38 @@ class _Expansion:
         return [total._replace(reads=((index, _REWARD),), powers=((index - time, constant(notation.gamma)),))]
 
     def _pow(self, tree: Node, scope: Scope) -> list[Term] | None:
-        base, exponent = tree.args[0], form_of(tree.args[1], scope)
-        if exponent is None or not base.is_constant:
+        def raised(base: Node, exponent: Node) -> Node:
+            return Node("pow", (base, exponent), source=tree.source)
+
+        (base, power), exponent = tree.args, form_of(tree.args[1], scope)
+        if base.op == "product" and exponent is not None and power.is_constant:
+            return self.each_factor(base, lambda body: raised(body, power), tree, scope)
+        if not base.is_constant or exponent is None:
             return None
         return [Term(powers=tuple((exponent * n, factor) for factor, n in _factors(base)))]
 
     def _exp(self, tree: Node, scope: Scope) -> list[Term] | None:
-        return self._pow(Node("pow", (constant(sympy.E), tree.args[0])), scope)
+        """The exponential of a sum is a product, as in exp(-c*t), or exp of a sum of log ratios."""
+
+        def exp(*factors: Node) -> Node:
+            return Node("exp", (Node("mul", factors),), source=tree.source)
+
+        fixed, varying = [], [tree.args[0]]
+        while len(varying) == 1 and varying[0].op == "mul":
+            fixed += [part for part in varying[0].args if part.is_constant]
+            varying = [part for part in varying[0].args if not part.is_constant]
+        inner, *others = varying
+        if others or tree.is_vector:
+            return None
+        if inner.op == "add":
+            return self.product([exp(*fixed, part) for part in inner.args], scope)
+        if inner.op == "sum":
+            return self.each_factor(inner, lambda body: exp(*fixed, body), tree, scope)
+        return self._pow(Node("pow", (exp(*fixed), inner), source=tree.source), scope)
+
+    def each_factor(self, over: Node, change: Callable[[Node], Node], tree: Node, scope: Scope) -> list[Term]:
+        """The product, over the same times, of a function of the body."""
+        return self.terms(Node("product", (*over.args[:2], change(over.args[2])), over.data, tree.source), scope)
 
     def _abs(self, tree: Node, scope: Scope) -> list[Term] | None:
         inner = tree.args[0]
@@ -159,8 +182,8 @@ class _Expansion:
         if inner.op == "pow" and form_of(inner.args[1], scope) is not None:
             size = Node("abs", inner.args[:1], source=tree.source)
             return self.terms(Node("pow", (size, inner.args[1]), source=tree.source), scope)
-        if form_of(inner, scope) is not None:
-            return self.terms(Node("max", (inner, Node("mul", (constant(-1), inner)))), scope)
+        if inner.op == "product":
+            return self.each_factor(inner, lambda body: Node("abs", (body,)), tree, scope)
         return None
 
     def _relation(self, tree: Node, scope: Scope) -> list[Term] | None:
@@ -170,7 +193,9 @@ class _Expansion:
         up, down = left - right, right - left
         ways: dict[str, list[tuple[Form, ...]]]
         ways = {">=": [(up,)], ">": [(up - 1,)], "<=": [(down,)], "<": [(down - 1,)], "==": [(up, down)]}
-        return [Term(limits=limits) for limits in ways.get(tree.data, [(up - 1,), (down - 1,)])]
+        return [
+            Term(limits=tuple(map(Form.reduced, limits))) for limits in ways.get(tree.data, [(up - 1,), (down - 1,)])
+        ]
 
     def _sum(self, tree: Node, scope: Scope) -> list[Term] | None:
         low, high = form_of(tree.args[0], scope), form_of(tree.args[1], scope)
@@ -185,11 +210,12 @@ class _Expansion:
         low, high, body = form_of(tree.args[0], scope), form_of(tree.args[1], scope), tree.args[2]
         if low is None or (high is None and tree.args[1].op != "oo"):
             return None
-        index, spans = Form({next(self.fresh): 1}), []
+        variable = next(self.fresh)
+        index, spans = Form({variable: 1}), []
         stop, bases = None if high is None else high + 1, []
         for factor in body.args if body.op == "mul" else [body]:
             step = (index, factor) if factor.is_constant else step_of(factor, {**scope, tree.data: index})
-            if step is None or (shift := step[0] - index).variables:
+            if step is None or variable in (shift := step[0] - index):
                 copies = _written_out(tree, low, high)
                 return None if copies is None else self.product(copies, scope)
             if factor.is_constant and stop is not None:
@@ -221,12 +247,11 @@ def _written_out(tree: Node, low: Form, high: Form | None) -> list[Node] | None:
 
 def _by_extreme(tree: Node, extreme: Node) -> Node:
     """The tree as a sum of cases, one for each argument that may be the first least, or the first greatest."""
-    beats = "<" if extreme.op == "min" else ">"
-    cases = []
-    for i, best in enumerate(extreme.args):
-        wins = [
-            Node("relation", (best, other), beats + "=" * (j > i)) for j, other in enumerate(extreme.args) if j != i
-        ]
+    beats, options, cases = "<" if extreme.op == "min" else ">", extreme.args, []
+    if extreme.op == "abs":
+        options += (Node("mul", (constant(-1), *options)),)
+    for i, best in enumerate(options):
+        wins = [Node("relation", (best, other), beats + "=" * (j > i)) for j, other in enumerate(options) if j != i]
         cases.append(Node("mul", (*wins, tree.replaced(extreme, best))))
     return Node("add", tuple(cases))
 
