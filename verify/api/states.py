@@ -29,7 +29,8 @@ class _Shared(Vector):
         return scalar(expression(self.whole().lowest(self._place[key])), self.source, (key,))
 
     def whole(self) -> Scaled:
-        ledger.assume(*self._conditions)
+        if self._conditions:
+            ledger.assume(*self._conditions)
         return self._values
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cmp_to_key
+from functools import cmp_to_key, lru_cache
 from itertools import compress
 from math import lcm
 from operator import itemgetter
@@ -12,10 +12,11 @@ from flint import fmpq, fmpq_mpoly, fmpz
 from sympy.printing.str import StrPrinter
 
 from verify.exact import ledger
+from verify.exact.memory import uncollected
 from verify.exact.numbers import Number
 from verify.exact.ring import Ring
 from verify.exact.scaled import Lowest
-from verify.exact.symbolic import Symbolic, quotient, spend
+from verify.exact.symbolic import Symbolic, spend
 
 FACTORED_UP_TO = 24
 """Terms, and degree. A short polynomial reads better in factors; a long one is not read at all."""
@@ -36,8 +37,8 @@ def expression(value: Number | Lowest) -> sympy.Expr:
         return _polynomial(ring, value.top)
     parts = [_polynomial(ring, factor) ** n for factor, n in tops]
     for factor, n in bottoms:
-        divisor = _polynomial(ring, factor)
-        shown[divisor] = quotient(ring, factor, ring.one)
+        divisor = _divisor(ring, exact := Symbolic(ring, factor, ring.one))
+        shown[divisor] = exact
         parts.append(divisor**-n)
     result = sympy.Mul(expression(above / below), *parts)
     # A bare symbol or sum could be mistaken for a denominator, and costs little to read again.
@@ -76,15 +77,30 @@ def _factors(ring: Ring, polynomial: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_
     return content, [(factor * way, n) for way, (factor, n) in zip(ways, factors)]
 
 
+@lru_cache(maxsize=16)
+def _divisor(ring: Ring, value: Symbolic) -> sympy.Expr:
+    """The entries of a vector share theirs."""
+    return _polynomial(ring, value.top)
+
+
+@lru_cache(maxsize=1 << 16)
+def _power(ring: Ring, i: int, exponent: int) -> sympy.Expr:
+    """At logits in hundredths, a result holds more powers of e than SymPy's own cache does."""
+    return ring.power(i, exponent)
+
+
+@uncollected()
 def _polynomial(ring: Ring, polynomial: fmpq_mpoly) -> sympy.Expr:
     """What `Add` and `Mul` would build. They search the terms for something to simplify, which takes twenty times as
     long as putting the terms in SymPy's order, and among independent generators there is nothing to find."""
     monomials = [[(i, int(n)) for i, n in compress(enumerate(row), row)] for row in polynomial.monoms()]
-    powers = {key: ring.power(*key) for key in set().union(*monomials)}
+    powers = {key: _power(ring, *key) for key in set().union(*monomials)}
     coefficients = list(map(expression, polynomial.coeffs()))
     if ring.relations:
         return sympy.Add(*(sympy.Mul(c, *map(powers.get, keys)) for c, keys in zip(coefficients, monomials)))
-    ordered = sorted(powers, key=lambda key: _ORDER(powers[key]))
+    # SymPy compares slowly, and a list that is nearly in its order takes few comparisons.
+    ordered = sorted(powers, key=lambda key: _likely_place(key[0], fmpq(key[1], ring.roots[key[0]])))
+    ordered.sort(key=lambda key: _ORDER(powers[key]))
     rank, factors = {key: k for k, key in enumerate(ordered)}, [powers[key] for key in ordered]
     constant, lone, products = [], [], []
     for coefficient, keys in zip(coefficients, monomials):
@@ -98,11 +114,15 @@ def _polynomial(ring: Ring, polynomial: fmpq_mpoly) -> sympy.Expr:
         elif len(parts) > 1:
             products.append(((len(parts), (len(_NUMBER_KINDS), 0, 0), ranks), sympy.Mul._from_args(parts, True)))
         else:
-            lone += parts
+            lone += ranks
     terms = [product for _, product in sorted(products, key=itemgetter(0))]
-    lone.sort(key=_ORDER)
+    lone = [factors[k] for k in sorted(lone)]
     cut = sum(term.compare(terms[0]) < 0 for term in lone) if terms else 0
     return sympy.Add._from_args([*constant, *lone[:cut], *terms, *lone[cut:]], True)
+
+
+def _likely_place(i: int, exponent: fmpq) -> tuple[int, bool, fmpz, fmpz]:
+    return i, exponent.q > 1, exponent.p, exponent.q
 
 
 class _Printer(StrPrinter):  # type: ignore[misc]

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from verify.errors import InputError
 from verify.exact.components import components, reachable
-from verify.exact.numbers import ONE, ZERO, Number, derivative, substitute, symbols_of, unified
+from verify.exact.memory import uncollected
+from verify.exact.numbers import ONE, ZERO, Number, symbols_of, unified
 from verify.model.law import Law, quoted
 from verify.model.model import Model
 from verify.model.policy import PolicyTable
@@ -88,21 +89,22 @@ class Chain:
             raise InputError(
                 f"the model depends on the policy's parameter {min(map(str, shared))}: rename one of them."
             )
-        law, point = self.model.law, self.policy.point
+        law, placement = self.model.law, self.policy.placement
         result: list[dict[Symbol, Number]] = [{} for _ in law.actions]
         for state, row in self.policy.family.items():
             for action, probability in row.items():
-                c, symbols = law.choice(law.index(state), action), sorted(symbols_of([probability]), key=str)
+                symbols = symbols_of([probability])
                 if symbols and not self.policy.probabilities[state][action]:
                     raise InputError(
                         f"there is no score or gradient at this point: the probability of ({quoted(state)}, "
-                        f"{quoted(action)}) depends on {symbols[0]}, and is 0."
+                        f"{quoted(action)}) depends on {min(map(str, symbols))}, and is 0."
                     )
-                slope = {symbol: substitute(derivative(probability, symbol), point) for symbol in symbols}
-                result[c] = {symbol: value for symbol, value in slope.items() if value}
+                slopes = placement.slopes(probability)
+                result[law.choice(law.index(state), action)] = {x: slope for x, slope in slopes.items() if slope}
         return result * self._copies
 
     @cached_property
+    @uncollected()
     def steps(self) -> list[list[Step]]:
         """By state. A terminal state has none."""
         law, pi = self.law, self.probability

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from verify.errors import InputError
 from verify.exact import ledger
 from verify.exact.numbers import ONE, Number, Point, substitute, symbols_of
+from verify.exact.placement import Placement
 from verify.model.law import Name, quoted
 from verify.model.model import check_defined, check_distribution, check_total, described_datum
 
@@ -30,6 +31,7 @@ class PolicyTable:
     """Where the family's formulas are defined."""
     conditions: tuple[Boolean, ...]
     """Where the probabilities that are still symbolic are defined and positive."""
+    placement: Placement
 
     @cached_property
     def parameters(self) -> tuple[Symbol, ...]:
@@ -84,13 +86,13 @@ def read_point(at: Mapping[Any, Any], known: frozenset[Symbol]) -> dict[Symbol, 
 
 
 def _placed(family: dict[Name, dict[Name, Number]], point: Point, defined: tuple[Boolean, ...]) -> PolicyTable:
-    probabilities = {}
+    probabilities, placement = {}, Placement(dict(point))
     with ledger.recording(apart=True) as recorded:
         check_defined(defined, point)
         for state, row in family.items():
             description = f"the action probabilities in state {quoted(state)}"
             # A family that sums to 1 only at the point would have a wrong gradient.
             check_total(row, description)
-            probabilities[state] = {action: substitute(p, point) for action, p in row.items()}
+            probabilities[state] = {action: placement.value(p) for action, p in row.items()}
             check_distribution(probabilities[state], description)
-    return PolicyTable(family, dict(point), probabilities, defined, tuple(recorded.conditions))
+    return PolicyTable(family, dict(point), probabilities, defined, tuple(recorded.conditions), placement)
