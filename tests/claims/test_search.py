@@ -132,6 +132,20 @@ def test_random_models_reach_past_the_size(tmp_path):
     assert found.again == f"verify search {tmp_path}/draft.py::c --states 1 --models 1"
 
 
+def test_random_models_reach_large_continuing_tasks_however_slow_the_claim(tmp_path):
+    """Hypothesis would take a failure that is slow the first time for a flaky one."""
+    body = """
+    import time
+    pause = iter([0.3])
+    @Theorem("", given=[continuing, numeric]).claim("c")
+    def small(m):
+        time.sleep(next(pause, 0) if len(m.mdp.rows) >= 8 else 0)
+        return less(len(m.mdp.rows), 8)
+    """
+    found = searched(tmp_path, body, models=0, random=50)
+    assert (found.status, found.working.left.value) == ("fail", "8")
+
+
 def test_the_search_is_the_same_on_any_number_of_cores(tmp_path):
     first, second = (searched(tmp_path, claim(GRADIENT), Options(jobs=n), states=1, **QUICK) for n in (1, 3))
     assert first == second

@@ -5,14 +5,19 @@ from theorem_text import HEADER
 
 from verify.claims.instance import Instance
 from verify.claims.verdict import examine, verdict
+from verify.exact import ledger
 
 NAMES = {}
-exec(HEADER, NAMES)
+exec(HEADER + "z = Symbol('z')", NAMES)
+ENDLESS = "MDP([('s', 'a', 's', 1, 1)], gamma=gamma, start='s').under({}).J"
 
 
-def finding(text, on="loop", given="()"):
-    example = NAMES["Example"]("", NAMES[on])
-    example.claim("c", given=eval(given, NAMES))(eval(f"lambda m: {text}", NAMES))
+def finding(text, on="loop", given="()", top="None"):
+    """`top` is what the module computes while it loads. The claim has its result under that name."""
+    with ledger.recording(apart=True):
+        names = {**NAMES, "top": eval(top, NAMES)}
+        example = NAMES["Example"]("", NAMES[on])
+        example.claim("c", given=eval(given, NAMES))(eval(f"lambda m: {text}", names))
     return examine(example.claims[0], Instance(on, NAMES[on]))
 
 
@@ -57,6 +62,13 @@ HOLDS = [
     "implies(greater(1 / y, 0), greater(y, 0))",
     "implies(greater(Abs(1 / y), -1), unequal(y, 0))",
     "implies(unequal([y, 0], 0), unequal(y, 0))",
+    "implies(equal([y, z], 0), equal(y + z, 0))",
+    "implies(greater(y, 0), implies(greater(z, 0), greater(y * z, 0)))",
+    "implies(implies(unequal([], 0), equal(0, 1)), equal(1, 1))",
+    "at_most(y, Abs(y))",
+    "unequal({(0, 1)}, {(1, 0)})",
+    "equal({frozenset('ab')}, {frozenset('ba')})",
+    "finite(m.expect(Sum(1 / y, EPISODE)))",
 ]
 FAILS = [
     "equal(m.J, Rational(2, 3) + Rational(1, 10**400))",
@@ -100,6 +112,10 @@ FAILS = [
     "implies(unequal([y, 1], 0), less(y, 0))",
     "less(sympy.exp(Abs(y)), 2)",
     "equal(m.J, 'x')",
+    "equal([1, 2], [1, 3])",
+    "implies(less(x, 1), greater(x, '3/5') & less(x, '2/5'))",
+    "implies(greater(x, '2/5'), less(x, '49/100'))",
+    "equal(y, sympy.Dummy('y'))",
     "less(Symbol('p', prime=True), 3)",
     "(d := __import__('collections').Counter(s=1), equal(d, {'s': 2}), d.update(s=1))[1]",
     "(d := {'s': 1, 'end': 0}, v := m.values - d, d.update(m.values), equal(v, 0))[-1]",
@@ -126,6 +142,9 @@ ERRORS = [
     "diverges(float('inf'))",
     "equal(T, T)",
     "equal(R[1], 0)",
+    "equal(t, t)",
+    "equal({1}, 1)",
+    "equal({0: 1}, [1])",
     "equal(m.values, {'s': '2/3'})",
     "equal({'a': 1}, [1])",
     "less([1], [2, 3])",
@@ -156,6 +175,9 @@ UNDECIDED = [
     "unequal((0, 1), (0, 2))",
     "implies(unequal([y, 1], 0), unequal(y, 0))",
     "implies(implies(unequal([y, 1], 0), equal(0, 1)), equal(0, 1))",
+    "implies(equal(x, '1/3'), equal(0, 1))",
+    "implies(greater(y, 0), unequal([y**2, y], [1, -1]))",
+    "implies(ordered(0, y, 1), finite(m.expect(Sum(y**t + z**t, EPISODE))))",
     "finite(sympy.log(Abs(y)))",
     "finite(sqrt(Abs(y) - 1))",
     "finite(Abs(y) ** Symbol('w'))",
@@ -172,6 +194,7 @@ EMPTY = [
     "for_all([], lambda n: equal(n, 1))",
     "implies(equal(1, 2), equal(3, 4))",
     "implies(unequal([], 0), equal(3, 4))",
+    "implies(equal(y, 0), finite(1 / y))",
     "implies(less(y**2, 0), equal(y, 4))",
 ]
 
@@ -255,6 +278,60 @@ def test_conditions_that_nothing_meets_give_no_verdict(text):
     assert finding(text, "absurd").outcome == "undecided"
 
 
+@pytest.mark.parametrize(
+    ("text", "by_identity"),
+    [
+        ("equal(m.J * y, 2 * y / 3)", True),
+        ("at_most(y, y)", False),
+        ("equal(Max(y, -y), Abs(y))", False),
+        ("implies(greater(y, 0), equal(y, y))", False),
+    ],
+)
+def test_only_an_unconditional_equality_of_normal_forms_is_an_identity(text, by_identity):
+    held = finding(text)
+    assert (held.outcome, held.by_identity) == ("holds", by_identity)
+
+
+def test_what_a_symbol_declares_is_among_the_conditions():
+    assert [str(c) for c in finding("greater(Symbol('p', positive=True), 0)").conditions] == ["p > 0"]
+
+
+def test_gamma_is_free_where_another_process_has_it_as_a_symbol():
+    """It is 1/2 on the instance, where each of these is true."""
+    assert finding(f"equal({ENDLESS}, 2)").outcome == "undecided"
+    assert finding("equal(top, 2)", top=ENDLESS).outcome == "undecided"
+
+
+def test_a_result_from_the_top_of_the_module_brings_its_conditions():
+    NAMES["undiscounted"] = eval("loop.mdp.replace(gamma=1).under(loop.policy)", NAMES)
+    for on in ("loop", "open_loop"):
+        held = finding("greater(top, 0)", on, top=ENDLESS)
+        assert (held.outcome, "gamma < 1" in map(str, held.conditions)) == ("holds", True)
+    assert finding("less(gamma, 1)", "undiscounted", top=ENDLESS).outcome == "undecided"
+    assert finding("finite(top)", top="loop.expect(Sum(y**t, EPISODE))").outcome == "undecided"
+
+
+def test_a_failure_is_sought_at_the_values_that_the_instance_fixes():
+    NAMES["uneven"] = eval("open_loop.at({x: '5/7', gamma: '1/2'})", NAMES)
+    assert str(finding("equal(x, 0)", "uneven").point[NAMES["x"]]) == "5/7"
+
+
+def test_an_instance_may_have_another_symbol_for_its_discount():
+    NAMES["renamed"] = eval("loop.mdp.replace(gamma=y).under(loop.policy)", NAMES)
+    assert finding("equal(m.J, '1 / (2 - y)') & equal(m.J, 1 / (2 - gamma))", "renamed").outcome == "holds"
+    assert finding("less(gamma, '1/2')", "renamed", "[lambda m: gamma < Rational(1, 2)]").outcome == "holds"
+
+
+def test_a_claim_sees_no_conditions_from_around_it():
+    with ledger.recording([NAMES["y"] > 0]):
+        assert finding("greater(y, 0)").outcome == "fails"
+
+
+def test_a_failure_gives_its_place():
+    case = finding("for_all([3], lambda i: for_all([4], lambda j: equal({'a': [0, [i]]}, {'a': [0, [i, j]]})))").case
+    assert (case.variables, case.keys, case.left, case.right) == ((("i", 3), ("j", 4)), ("a", 1, "length"), 1, 2)
+
+
 def test_hypotheses_come_before_the_claim():
     assert finding("1 / 0", given="[acyclic]").outcome == "aside"
     assert finding("equal(1, 1)", given="[lambda m: None]").outcome == "error"
@@ -265,6 +342,7 @@ def test_a_hypothesis_on_what_the_instance_fixes_is_tested():
     assert finding("equal(1, 1)", given="[lambda m: gamma < Rational(1, 4)]").outcome == "aside"
     assert finding("equal(1, 1)", given="[lambda m: x > Rational(1, 2)]").outcome == "aside"
     assert finding("equal(1, 1)", given="[lambda m: (gamma < Rational(1, 4)) & (y > 0)]").outcome == "aside"
+    assert finding("equal(1, 1)", given="[lambda m: x > gamma]").outcome == "aside"
     held = finding("equal(m.J, 1 / (2 - gamma))", given="[lambda m: gamma < Rational(3, 4)]")
     assert (held.outcome, held.conditions) == ("holds", ())
 
@@ -272,6 +350,7 @@ def test_a_hypothesis_on_what_the_instance_fixes_is_tested():
 def test_a_hypothesis_on_symbols_is_assumed():
     assert finding("less(gamma, 1)", "open_loop").outcome == "fails"
     assert finding("less(gamma, 1)", "open_loop", "[discounted]").outcome == "holds"
+    assert finding("finite(m.expect(Sum(y**t, EPISODE)))", given="[lambda m: y**2 < 1]").outcome == "holds"
     assert finding("less(m.J, 1)", "open_loop", "[lambda m: x < Rational(1, 2)]").outcome == "holds"
 
 

@@ -140,7 +140,9 @@ def try_random(source: Source, index: int, states: int, actions: int, seed: int,
         return sketch in failures
 
     phases = Phase.generate, Phase.shrink
-    plan = settings(max_examples=count, database=None, phases=phases, suppress_health_check=list(HealthCheck))
+    plan = settings(
+        max_examples=count, database=None, deadline=None, phases=phases, suppress_health_check=list(HealthCheck)
+    )
     with suppress(NoSuchExample, _Enough):
         find(sketches(states, actions), fails, settings=plan, random=Random(seed))
     return probe.keep(failures[min(failures, key=lambda sketch: sketch.rows)]) if failures else probe.tally

@@ -26,12 +26,13 @@ def processes(states: int = 4, actions: int = 3) -> SearchStrategy[Process]:
 def sketches(states: int, actions: int) -> SearchStrategy[Sketch]:
     from hypothesis import strategies as st
 
-    def of_size(size: int) -> SearchStrategy[Sketch]:
-        targets = st.sampled_from([ENDS, *range(size), ENDS])
+    def of_size(size: int, may_end: bool) -> SearchStrategy[Sketch]:
+        targets = st.sampled_from([ENDS, *range(size), ENDS] if may_end else range(size))
         outcome = st.builds(Outcome, targets, st.integers(-3, 3).map(Fraction), st.integers(1, 4))
         outcomes = st.lists(outcome, min_size=1, max_size=3, unique_by=lambda o: o[:2]).map(tuple)
         action = st.builds(Action, st.sampled_from([1, 2, 3, 0]), outcomes)
         state = st.lists(action, min_size=1, max_size=actions).map(tuple)
         return st.builds(Sketch, st.sampled_from(_GAMMAS), st.tuples(*[state] * size))
 
-    return st.integers(1, states).flatmap(of_size)
+    # Left to chance, hardly any model of several rows would be without an end.
+    return st.tuples(st.integers(1, states), st.sampled_from([True, True, True, False])).flatmap(lambda p: of_size(*p))
