@@ -1,15 +1,22 @@
-"""Our side of each benchmark, through the public interface, from the rows to the answer.
+"""Our side of each benchmark, through the public interface, from the rows to the answer."""
 
-Each function returns the answer, and a check that needs no peer or None. The check runs after the clock has stopped.
-"""
-
+from collections.abc import Callable
 from fractions import Fraction
+from typing import NamedTuple
 
 import sympy
 from flint import fmpq, fmpz
 
 from verify import MDP, Policy
 from verify.notation import G, T, gamma, psi, t
+
+
+class Result(NamedTuple):
+    answer: object
+    check: Callable[[], bool] = lambda: True
+    """It needs no peer, and runs after the clock has stopped."""
+    rest: Callable[[], object] | None = None
+    """Reads what the answer leaves unread, on a clock of its own."""
 
 
 def _mdp(rows, discount, start, terminal):
@@ -23,13 +30,15 @@ def _table(mdp, parameters):
 
 
 def optimal(rows, discount, start, terminal):
-    values = _mdp(rows, discount, start, terminal).solve().values
-    return values[start], lambda: meets_bellman_equation(rows, discount, terminal, values)
+    values, read = _mdp(rows, discount, start, terminal).solve().values, {}
+    return Result(
+        values[start], lambda: meets_bellman_equation(rows, discount, terminal, read), lambda: read.update(values)
+    )
 
 
 def symbolic(rows, discount, start, terminal, parameters):
     mdp = _mdp(rows, discount, start, terminal)
-    return mdp.under(Policy(_table(mdp, parameters)[0])).J, None
+    return Result(mdp.under(Policy(_table(mdp, parameters)[0])).J)
 
 
 def gradient_identity(rows, discount, start, terminal, first):
@@ -37,12 +46,12 @@ def gradient_identity(rows, discount, start, terminal, first):
     table, x = _table(mdp, len(first))
     m = mdp.under(Policy(table, at=dict(zip(x, first))))
     left, right = dict(m.gradient), dict(m.expect(sympy.Sum(gamma**t * psi[t] * G[t], (t, 0, T - 1))))
-    return m.J, lambda: len(left) == len(first) and left == right
+    return Result(m.J, lambda: len(left) == len(first) and left == right)
 
 
 def enumeration(rows, discount, start, terminal):
     mdp = _mdp(rows, discount, start, terminal)
-    return mdp.under(Policy.uniform(mdp)).expect(lambda trajectory: trajectory.discounted_return), None
+    return Result(mdp.under(Policy.uniform(mdp)).expect(lambda trajectory: trajectory.discounted_return))
 
 
 def meets_bellman_equation(rows, discount, terminal, values):

@@ -1,4 +1,4 @@
-"""Time us and the peers on the same work, check that the exact answers agree, and print a Markdown table.
+"""Time us and the peers on the same work, check that the exact answers agree, and print Markdown tables.
 
 Every measurement has a process of its own, so that its peak memory is its own and no cache carries over.
 The exit status is 1 if an answer is wrong or a target is missed.
@@ -20,10 +20,13 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+import commands
 import peers
 import workloads
 
 MOST_MEGABYTES = 2000
+MEGABYTES = 1e-6 if sys.platform == "darwin" else 1024e-6
+"""In a unit of `ru_maxrss`."""
 PEERS = {
     "optimal": {"Storm": peers.storm_optimal},
     "symbolic": {"Storm": peers.storm_symbolic, "SymPy": peers.sympy_symbolic},
@@ -68,6 +71,8 @@ class Measurement(NamedTuple):
     megabytes: float
     answer: object
     checked: bool = True
+    with_rest: float | None = None
+    """The seconds, if every value is read and not only the answer."""
 
 
 LAKE = Work("optimal", "lake", 32)
@@ -80,6 +85,8 @@ ROWS = {
     "lake-100": Row(Work("optimal", "lake", 100), 2, LAKE),
     "garnet-2000": Row(Work("optimal", "garnet", 2000), 2, LAKE),
     "queue-10000": Row(Work("optimal", "queue", 10000), 2, LAKE),
+    "grid-100": Row(Work("optimal", "grid", 100), 2, LAKE),
+    "garnet-5000": Row(Work("optimal", "garnet", 5000), 2, LAKE),
     "symbolic-9-9": Row(Work("symbolic", "episodic", 9, 9), 50),
     "symbolic-15-3": Row(Work("symbolic", "episodic", 15, 3), 50),
     "symbolic-50-1": Row(Work("symbolic", "episodic", 50, 1), 50),
@@ -89,7 +96,7 @@ ROWS = {
 
 
 def _peak():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * MEGABYTES
 
 
 def _ours(work, checking):
@@ -101,9 +108,12 @@ def _ours(work, checking):
     # Otherwise the collection that the imports and the rows have made due lands inside the timing.
     gc.collect()
     began = time.perf_counter()
-    answer, check = job(*arguments)
+    answer, check, rest = job(*arguments)
     seconds = time.perf_counter() - began
-    return Measurement(seconds, _peak(), answer, check() if check and checking else True)
+    if rest:
+        rest()
+    with_rest = time.perf_counter() - began if rest else None
+    return Measurement(seconds, _peak(), answer, not checking or check(), with_rest)
 
 
 def _theirs(work, name):
@@ -115,7 +125,8 @@ def _theirs(work, name):
 
 
 def _apart(function, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    # A spawned process would start with the peak of this one.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
         return pool.submit(function, *arguments).result()
 
 
@@ -135,7 +146,6 @@ def equal(first, second):
 
 
 def measure(row, repeats):
-    """The cells of the row, and whether all is well."""
     runs = [_apart(_ours, row.work, k == 0) for k in range(repeats)]
     seconds, megabytes = median(run.seconds for run in runs), max(run.megabytes for run in runs)
     others = _peers(row.yardstick or row.work)
@@ -146,8 +156,39 @@ def measure(row, repeats):
     if row.yardstick:
         name += f" on `{row.yardstick.family}` {row.yardstick.size}"
     cells = [row.work, f"{seconds:.3g} s", f"{megabytes:.0f} MB", name, f"{peer.seconds:.3g} s"]
-    cells += [f"{peer.megabytes:.0f} MB", f"{ratio:.{0 if ratio >= 10 else 1}f}", row.target]
-    return [*cells, "WRONG ANSWER" if not right else "met" if met else "missed"], bool(right and met)
+    whole = _ratio(peer.seconds / median(run.with_rest for run in runs)) if runs[0].with_rest else ""
+    return [*cells, f"{peer.megabytes:.0f} MB", _ratio(ratio), whole, row.target, _result(right, met)]
+
+
+def measure_command(command, repeats):
+    seconds, unit, peak, right = _apart(commands.timed, command, repeats)
+    megabytes = peak * MEGABYTES
+    met = seconds <= (command.seconds or command.imports * unit) and megabytes <= MOST_MEGABYTES
+    cells = [f"`verify {command.words}`", f"{seconds:.3g} s", f"{megabytes:.0f} MB", _ratio(seconds / unit)]
+    return [*cells, f"{command.seconds} s" if command.seconds else command.imports, _result(right, met)]
+
+
+def _ratio(value):
+    return f"{value:.{0 if value >= 10 else 1}f}"
+
+
+def _result(right, met):
+    return "WRONG ANSWER" if not right else "met" if met else "missed"
+
+
+TABLES = [
+    (
+        "| work | our time | our memory | peer | its time | its memory | times faster | with every value read "
+        "| target | result |\n| --- | ---: | ---: | --- | ---: | ---: | ---: | ---: | ---: | --- |",
+        ROWS,
+        measure,
+    ),
+    (
+        "| command | time | memory | in imports of SymPy | limit | result |\n| --- | ---: | ---: | ---: | ---: | --- |",
+        commands.COMMANDS,
+        measure_command,
+    ),
+]
 
 
 def _processor():
@@ -157,22 +198,22 @@ def _processor():
 
 
 def main():
+    known = [*ROWS, *commands.COMMANDS]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"the default is all of: {', '.join(ROWS)}")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"the default is all of: {', '.join(known)}")
     parser.add_argument("--repeats", type=int, default=3, help="our runs, of which the median counts (default: 3)")
     options = parser.parse_args()
-    if unknown := [name for name in options.names if name not in ROWS]:
-        parser.error(f"there is no benchmark {unknown[0]}. Choose from: {', '.join(ROWS)}.")
+    if unknown := [name for name in options.names if name not in known]:
+        parser.error(f"there is no benchmark {unknown[0]}. Choose from: {', '.join(known)}.")
     if options.repeats < 1:
         parser.error("--repeats must be at least 1.")
-    print(f"{_processor()}, {os.cpu_count()} cores, {platform.system()}, Python {platform.python_version()}\n")
-    print("| work | our time | our memory | peer | its time | its memory | times faster | target | result |")
-    print("| --- | ---: | ---: | --- | ---: | ---: | ---: | ---: | --- |", flush=True)
+    print(f"{_processor()}, {os.cpu_count()} cores, {platform.system()}, Python {platform.python_version()}")
     well = True
-    for name in options.names or ROWS:
-        cells, good = measure(ROWS[name], options.repeats)
-        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-        well &= good
+    for header, rows, measured in TABLES:
+        for k, name in enumerate(name for name in options.names or known if name in rows):
+            cells = measured(rows[name], options.repeats)
+            print(f"\n{header}\n" * (k == 0) + "| " + " | ".join(map(str, cells)) + " |", flush=True)
+            well &= cells[-1] == "met"
     return 0 if well else 1
 
 

@@ -18,8 +18,10 @@ from sympy import Rational, symbols
     ids=str,
 )
 def test_both_sides_of_each_job_give_the_same_answer(work):
-    answer, check = getattr(ours, work.job)(*work.arguments())
-    assert check is None or check()
+    answer, check, rest = getattr(ours, work.job)(*work.arguments())
+    if rest:
+        rest()
+    assert check()
     for peer in run.PEERS[work.job].values():
         assert run.equal(answer, peer(*work.arguments())[1])
 
