@@ -40,7 +40,9 @@ def test_a_terminal_start_is_one_empty_trajectory():
 
 def test_a_sum_to_infinity_has_a_value_on_one_path():
     V = table({"s": 1, "end": 4})
-    assert [path.value(Sum(gamma**t * V(S[t]), (t, 0, oo))) for path in loop().shortest_trajectories(2)] == [5, F(7, 2)]
+    paths = loop().shortest_trajectories(2)
+    assert [path.value(Sum(gamma**t * V(S[t]), (t, 0, oo))) for path in paths] == [5, F(7, 2)]
+    assert [path.value(Sum(gamma**t * psi[t], (t, 0, oo)))[x] for path in paths] == [-2, 1]
 
 
 @pytest.mark.parametrize("listing", ["trajectories", "shortest_trajectories"])
@@ -128,6 +130,12 @@ def test_a_python_estimator_may_call_a_table_and_its_numbers_may_be_reused():
     m, V = process([("s", "a", "end", sqrt(2), 1), ("s", "b", "end", 0, 1)]), table({"s": x})
     assert m.expect(lambda path: path.rewards[0] - V(path.states[0])) == (sqrt(2) - 1) / 2
     assert table({"s": m.shortest_trajectories(1)[0].rewards[0]})["s"] == sqrt(2)
+
+
+def test_the_fractions_of_a_trajectory_mix_exactly_with_those_of_python_and_sympy():
+    m, c = process([("s", "a", "end", "1/3", 1), ("s", "b", "end", 0, 1)]), Symbol("c")
+    assert sympy.expand(m.expect(lambda path: c * path.rewards[0] + F(1, 7) * path.gamma)) == c / 6 + F(1, 14)
+    assert m.expect(lambda path: max(path.rewards[0], F(1, 5))) == Rational(4, 15)
 
 
 def test_a_python_estimator_may_return_one_dict_again_and_again():

@@ -19,7 +19,7 @@ from verify.errors import InputError, Undecided
 from verify.exact import ledger
 from verify.exact.numbers import ONE, ZERO, Number, number, to_sympy
 from verify.notation import Table
-from verify.paths.literal import Frame, compiled, coordinates
+from verify.paths.literal import compiled, coordinates
 from verify.paths.moments import Mean
 from verify.paths.plain import Coordinates, Exact, plain
 from verify.paths.setting import Setting
@@ -110,7 +110,7 @@ class Estimators:
         function = compiled(tree)
 
         def value(trajectory: Trajectory) -> Any:
-            frame = Frame(setting, trajectory._head.start, trajectory._steps)
+            frame = trajectory._frame(setting)
             return Coordinates(self._parameters, coordinates(function, frame)) if tree.is_vector else function(frame)
 
         return value

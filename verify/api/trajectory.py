@@ -13,7 +13,8 @@ from verify.exact.numbers import ONE, ZERO, Number, text
 from verify.model.chain import Step
 from verify.model.law import Name
 from verify.paths.literal import Frame, compiled, coordinates
-from verify.paths.plain import Coordinates, fraction, plain
+from verify.paths.plain import Coordinates, plain, ratio
+from verify.paths.setting import Setting
 from verify.paths.tally import Tally
 from verify.paths.walks import Stretch
 
@@ -52,19 +53,15 @@ class Trajectory:
     @property
     def discounted_return(self) -> Any:
         """G[0]."""
-        head, tail = self._head.whole, self._tail.whole
-        if not (head and tail):
-            return plain(self._head.gain + self._head.discount * self._tail.gain)
-        return fraction(head[0] * tail[2] + head[1] * tail[0], head[2] * tail[2])
+        (gain, discount, below), (top, _, bottom) = self._head.whole, self._tail.whole
+        return ratio(gain * bottom + discount * top, below * bottom)
 
     @property
     def returns(self) -> tuple[Any, ...]:
         """G[0] to G[T - 1], one for each action."""
-        head, tail = self._head, self._tail
-        if head.whole_suffixes is None or tail.whole is None:
-            return (*[plain(gain + discount * tail.gain) for gain, discount in head.suffixes], *tail.returns)
-        top, _, bottom = tail.whole
-        return (*[fraction(a * bottom + b * top, c * bottom) for a, b, c in head.whole_suffixes], *tail.returns)
+        top, _, bottom = self._tail.whole
+        own = [ratio(gain * bottom + discount * top, below * bottom) for gain, discount, below in self._head.suffixes]
+        return (*own, *self._tail.returns)
 
     @property
     def scores(self) -> tuple[Coordinates, ...]:
@@ -97,7 +94,7 @@ class Trajectory:
                 tally.add(ONE, estimator(self))
                 return tally.moment(1)
             tree, setting = estimators.read(estimator)
-            frame = Frame(setting, self._head.start, self._steps)
+            frame = self._frame(setting)
             if not tree.is_vector:
                 return compiled(tree)(frame)
             return dict.fromkeys(setting.chain.parameters, ZERO) | coordinates(compiled(tree), frame)
@@ -111,6 +108,10 @@ class Trajectory:
             return Vector(value, value.__getitem__, source) if isinstance(value, Mapping) else scalar(value, source)
 
         return self._process._memo(None, labelled)
+
+    def _frame(self, setting: Setting) -> Frame:
+        head, tail = self._head, self._tail
+        return Frame(setting, head.start, head.steps + tail.steps, head.gain + head.discount * tail.gain)
 
     @property
     def _steps(self) -> tuple[Step, ...]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 import sympy
@@ -18,7 +19,7 @@ from verify.model.chain import Step
 from verify.model.law import Name, quoted
 from verify.paths.operations import OPERATIONS, holds
 from verify.paths.setting import Missing, Setting, as_key
-from verify.paths.syntax import Node
+from verify.paths.syntax import Node, constant
 
 MOST_TERMS = 10**7
 """In one sum or product, on one path."""
@@ -26,12 +27,15 @@ _NO_ACTION = object()
 
 
 class Frame:
-    """A path, the values of the open indices, and the coordinate at hand (None for one that the path leaves at 0)."""
+    """A path, the values of the open indices, and the coordinate at hand (None for one that the path leaves at 0).
 
-    __slots__ = ("_returns", "coordinate", "indices", "setting", "start", "steps")
+    `gain` is G[0], which whoever lists paths has at hand.
+    """
 
-    def __init__(self, setting: Setting, start: int = 0, steps: Sequence[Step] = ()) -> None:
-        self.setting, self.start, self.steps = setting, start, steps
+    __slots__ = ("_returns", "coordinate", "gain", "indices", "setting", "start", "steps")
+
+    def __init__(self, setting: Setting, start: int = 0, steps: Sequence[Step] = (), gain: Number = ZERO) -> None:
+        self.setting, self.start, self.steps, self.gain = setting, start, steps, gain
         self.indices: dict[int, int] = {}
         self.coordinate: sympy.Symbol | None = None
         self._returns: list[Number] | None = None
@@ -76,12 +80,17 @@ def compiled(tree: Node) -> Function:
     if tree.op in ("index", "T"):
         count = _whole(tree)
         return lambda frame: fmpq(count(frame))
+    if tree == Node("G", (constant(0),)):
+        return attrgetter("gain")
     if tree.op in _BUILDERS:
         return _BUILDERS[tree.op](tree)
     parts, operation = [compiled(part) for part in tree.args], OPERATIONS[tree.op]
+    first, last, is_pair = parts[0], parts[-1], len(parts) == 2
 
     def apply(frame: Frame) -> Number:
         try:
+            if is_pair:
+                return operation(first(frame), last(frame))
             return operation(*[part(frame) for part in parts])
         except ZeroDivisionError:
             raise InputError(f"the estimator divides by zero, in {tree.source}.") from None
@@ -100,6 +109,9 @@ def _whole(tree: Node) -> Callable[[Frame], int]:
         fixed = int(tree.data)
         return lambda frame: fixed
     if tree.op == "add" and all(part.op in ("index", "T") or _is_integer(part) for part in tree.args):
+        if len(tree.args) == 2 and _is_integer(tree.args[0]) and tree.args[1].op == "index":
+            shift, depth = int(tree.args[0].data), tree.args[1].data
+            return lambda frame: frame.indices[depth] + shift
         first, rest = _whole(tree.args[0]), _whole(Node("add", tree.args[1:]) if tree.args[2:] else tree.args[1])
         return lambda frame: first(frame) + rest(frame)
     function = compiled(tree)
@@ -221,16 +233,15 @@ def _repeated(tree: Node) -> Function:
         return lambda frame: on_path(tree, frame)
     low, high, body, depth = _whole(tree.args[0]), _whole(tree.args[1]), compiled(tree.args[2]), tree.data
 
-    def rounds(frame: Frame) -> Iterable[Function]:
+    def times(frame: Frame) -> range:
         first, last = low(frame), high(frame)
         if last - first > MOST_TERMS:
             raise InputError(f"{tree.source} has {last - first + 1:,} terms, past the limit of {MOST_TERMS:,}.")
-        for frame.indices[depth] in range(first, last + 1):
-            yield body
+        return range(first, last + 1)
 
     if tree.op == "sum":
-        return lambda frame: sum([term(frame) for term in rounds(frame)], ZERO)
-    return lambda frame: _product(rounds(frame), frame)
+        return lambda frame: sum([body(frame) for frame.indices[depth] in times(frame)], ZERO)
+    return lambda frame: _product((body for frame.indices[depth] in times(frame)), frame)
 
 
 def _cases(tree: Node) -> Function:

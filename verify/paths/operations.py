@@ -22,6 +22,8 @@ def holds(value: Number, relation: str) -> bool:
 
 def raised(base: Number, exponent: Number) -> Number:
     """A power. Dividing by a symbolic base leaves its condition on the ledger."""
+    if isinstance(base, fmpq) and exponent == -1:
+        return 1 / base
     if isinstance(exponent, fmpq) and exponent < 0 and evident_sign(base) is None:
         signs.require(base, "!=")
     return power(base, exponent)
@@ -32,11 +34,17 @@ def _add(first: Number, *others: Number) -> Number:
 
 
 def _max(*values: Any) -> Any:
-    return max(values) if {fmpq}.issuperset(map(type, values)) else signs.largest(values)
+    try:
+        return max(values)
+    except TypeError:
+        return signs.largest(values)
 
 
 def _min(*values: Any) -> Any:
-    return -_max(*[-value for value in values])
+    try:
+        return min(values)
+    except TypeError:
+        return -signs.largest(-value for value in values)
 
 
 def _floor(value: Number) -> Number:

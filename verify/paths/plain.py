@@ -1,31 +1,35 @@
-"""The numbers that a Python estimator works with: Fractions, `Exact` for all others, and `Coordinates` for scores."""
+"""The numbers that a Python estimator works with: Fractions, `Exact` for all others, and `Coordinates` for scores.
+
+The Fractions are those of quicktions: Python's own class, compiled, and about eight times as fast.
+"""
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Collection, Iterator, Mapping
-from fractions import Fraction
-from math import gcd
 from typing import Any
 
 import sympy
 from flint import fmpq
+from quicktions import Fraction
+from sympy.core.sympify import converter
 
 from verify.errors import InputError
 from verify.exact.numbers import Number, Point, number, text, to_sympy
 from verify.paths.operations import holds, raised
 from verify.paths.order import magnitude
 
+_NOTHING = Fraction(0)
+# SymPy would otherwise read one as a float.
+converter[Fraction] = lambda value: sympy.Rational(value.numerator, value.denominator)
+
 
 def plain(value: Number) -> Any:
-    return fraction(int(value.p), int(value.q)) if isinstance(value, fmpq) else Exact(value)
+    return Fraction(int(value.p), int(value.q)) if isinstance(value, fmpq) else Exact(value)
 
 
-def fraction(top: int, bottom: int) -> Fraction:
-    """For a positive bottom. Fraction's constructor would take longer than all else that is done for a trajectory."""
-    shared, result = gcd(top, bottom), object.__new__(Fraction)
-    result._numerator, result._denominator = top // shared, bottom // shared  # type: ignore[attr-defined]
-    return result
+def ratio(top: Any, bottom: int) -> Any:
+    return Fraction(top, bottom) if type(top) is int else top / bottom
 
 
 def exact(value: Any, at: Point | None = None) -> Number:
@@ -96,7 +100,7 @@ def _coordinatewise(operation: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
             other = Coordinates(self.keys_, {key: other[key] for key in self.keys_})
         listed = {**self.listed, **other.listed}
         values = {key: operation(self.listed.get(key, self.rest), other.listed.get(key, other.rest)) for key in listed}
-        rest = operation(self.rest, other.rest) if len(listed) < len(self.keys_) else Fraction(0)
+        rest = operation(self.rest, other.rest) if len(listed) < len(self.keys_) else _NOTHING
         return Coordinates(self.keys_, values, rest)
 
     return combine, lambda self, other: combine(self, other, lambda a, b: operation(b, a))
@@ -105,7 +109,7 @@ def _coordinatewise(operation: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
 class Coordinates(Mapping[Any, Any]):
     """A vector keyed by parameter, or by its name. Arithmetic goes coordinate by coordinate."""
 
-    def __init__(self, keys: Collection[Any], listed: dict[Any, Any], rest: Any = Fraction(0)) -> None:
+    def __init__(self, keys: Collection[Any], listed: dict[Any, Any], rest: Any = _NOTHING) -> None:
         self.keys_, self.listed, self.rest = keys, listed, rest
 
     __add__, __radd__ = _coordinatewise(operator.add)

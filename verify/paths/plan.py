@@ -16,7 +16,20 @@ from typing import Literal, NamedTuple, TypeAlias
 from verify.errors import Undecided
 from verify.exact.components import components
 from verify.paths.forms import END, UNIT, Form, Term, aligned
-from verify.paths.remainders import DONE, NEVER, Letter, Powers, Remainder, added, close, due, letter, settled, unrolled
+from verify.paths.remainders import (
+    ALIVE,
+    DONE,
+    NEVER,
+    Letter,
+    Powers,
+    Remainder,
+    added,
+    close,
+    due,
+    letter,
+    settled,
+    unrolled,
+)
 from verify.paths.syntax import CONDITIONS, Node, Unsupported, constant
 from verify.paths.terms import terms_of
 
@@ -76,6 +89,10 @@ class Plan:
     def is_vector(self, node: int) -> bool:
         """Whether a vector score is still to come."""
         return any(self.steps[step].is_vector for point in self.remainders[node].points for step in point.steps)
+
+    def readings(self, node: int) -> int:
+        """How many step functions are still to be read."""
+        return sum(step != ALIVE for point in self.remainders[node].points for step in point.steps)
 
     def _node(self, remainder: Remainder) -> int:
         if remainder not in self._nodes:

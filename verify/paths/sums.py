@@ -1,7 +1,8 @@
 """The sum over all routes, once it is known to converge.
 
 The value of a remainder, by state, is v = (I - W)^-1 sum of F v', where W is its loop and each F leads to another
-remainder v'. For a vector the solves run from both ends towards the score, so that the coordinates share them.
+remainder v'. The solves run from both ends. For a vector they meet at the score, so that the coordinates share them.
+Otherwise they meet before the last reading, so that no solve for a square holds products of two unknown tables.
 """
 
 from __future__ import annotations
@@ -34,33 +35,39 @@ class Sums:
         self.routes, self.live = routes, routes.live
         self._resolvents: dict[tuple[int, tuple[int, ...]], Resolvent] = {}
         self._solved: dict[tuple[Resolvent, bool], tuple[list[Number], ByState]] = {}
-        whole = routes.weights.parameter is None
-        self._vectors = {node for node in self.live if whole and routes.plan.is_vector(node)}
-        self._values: dict[int, ByState] = {}
-        self._backwards((node for node in self.live if node not in self._vectors), self._values, None)
 
     def scalar(self) -> Number:
-        """The terms without a vector score."""
-        start, roots = ByState(dict(self.routes.graph.start)), self.routes.roots
-        return sum((roots[node] * _dot(start, self._values[node]) for node in roots if node in self._values), ZERO)
+        total, arrivals, values = self._from_both_ends({n for n in self.live if self.routes.plan.readings(n) > 1})
+        crossings = [
+            (mass, self._ahead(node, [edge for edge in self.routes.edges[node] if edge[2] in values], values, None))
+            for node, mass in arrivals.items()
+        ]
+        return sum((_dot(*pair) for pair in _collected(crossings)), total)
 
     def vector(self, parameters: Iterable[Any]) -> dict[Any, Number]:
-        edges, common = self.routes.edges, self.scalar()
-        arrivals = self._forwards()
+        edges, early = self.routes.edges, set(filter(self.routes.plan.is_vector, self.live))
+        common, arrivals, values = self._from_both_ends(early)
         scores = {node: [edge for edge in edges[node] if edge[0].cells.is_vector] for node in arrivals}
         # Only a square has remainders between two scores, and those are solved again for each coordinate.
         between = {target for found in scores.values() for _, _, target in found}
         for node in reversed(self.live):
             if node in between:
                 between.update(target for _, _, target in edges[node])
-        order = [node for node in self.live if node in between and node in self._vectors]
+        order = [node for node in self.live if node in between and node in early]
         result = {}
         for parameter in parameters:
-            values = dict(self._values)
             self._backwards(order, values, parameter)
             parts = (_dot(mass, self._ahead(node, scores[node], values, parameter)) for node, mass in arrivals.items())
             result[parameter] = sum(parts, common)
         return result
+
+    def _from_both_ends(self, early: set[int]) -> tuple[Number, dict[int, ByState], dict[int, ByState]]:
+        """The sum of the terms that meet no early remainder, what arrives at those, and the values of all others."""
+        values: dict[int, ByState] = {}
+        self._backwards((node for node in self.live if node not in early), values, None)
+        start, roots = ByState(dict(self.routes.graph.start)), self.routes.roots
+        total = sum((roots[node] * _dot(start, values[node]) for node in roots if node in values), ZERO)
+        return total, self._forwards(early), values
 
     def _backwards(self, nodes: Iterable[int], values: dict[int, ByState], parameter: Any) -> None:
         for node in nodes:
@@ -80,20 +87,20 @@ class Sums:
             parts.append(ByState(tops, bottom))
         return _added(parts)
 
-    def _forwards(self) -> dict[int, ByState]:
-        """The total weight with which routes that have met no score yet arrive at each pair."""
+    def _forwards(self, early: set[int]) -> dict[int, ByState]:
+        """The total weight with which routes that have met no vector score yet arrive at each early pair."""
         routes, arrivals = self.routes, {}
         incoming = {
             node: [ByState({s: factor * mass for s, mass in routes.graph.start.items() if s in self.live[node]})]
             for node, factor in routes.roots.items()
-            if node in self._vectors
+            if node in early
         }
         for node in reversed(self.live):
             if node not in incoming:
                 continue
             here = arrivals[node] = self._looped(node, _added(incoming[node]), True)
             for weight, ways, target in routes.edges[node]:
-                if not weight.cells.is_vector:
+                if target in early and not weight.cells.is_vector:
                     after, scale, matrix = dict[int, Number](), weight.scale * ways, weight.cells.matrix()
                     for s, mass in here.tops.items():
                         for t, entry in matrix.get(s, {}).items():
@@ -127,6 +134,24 @@ def _dot(left: ByState, right: ByState) -> Number:
         return sum([a * b for a, b in pairs], ZERO) / (left.bottom * right.bottom) if pairs else ZERO
     # Cancelling two polynomials is far cheaper than cancelling their product.
     return sum([(a / left.bottom) * (b / right.bottom) for a, b in pairs], ZERO)
+
+
+def _collected(pairs: list[tuple[ByState, ByState]]) -> list[tuple[ByState, ByState]]:
+    """The same sum of dot products, with a b + a c as a (b + c). Terms that cancel then do so before they grow long."""
+    groups: list[tuple[ByState, list[ByState]]] = []
+    for left, right in pairs:
+        if not (states := [s for s in right.tops if left.tops.get(s)]):
+            continue
+        for shared, rights in groups:
+            if shared.tops.get(states[0]):
+                ratio = left.tops[states[0]] / shared.tops[states[0]]
+                if all(left.tops[s] == ratio * shared.tops.get(s, ZERO) for s in states):
+                    ratio *= shared.bottom / left.bottom
+                    rights.append(ByState({s: ratio * right.tops[s] for s in states}, right.bottom))
+                    break
+        else:
+            groups.append((left, [right]))
+    return [(shared, _added(rights)) for shared, rights in groups]
 
 
 def _added(parts: list[ByState]) -> ByState:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import fractions
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from fractions import Fraction
 from math import lcm
-from operator import attrgetter, mul
+from operator import mul
 from typing import Any, TypeVar
 
 from flint import fmpq
+from quicktions import Fraction
 
 from verify.errors import InputError
 from verify.exact.numbers import ZERO, Number, Point
@@ -52,26 +53,23 @@ class Tally:
 
     def add_batch(self, mass: Number, tails: Tails, results: Iterable[Any]) -> None:
         # A function may fill one dict again and again.
-        values = [value.copy() if isinstance(value, dict) else value for value in results]
+        values: list[Any] = [value.copy() if isinstance(value, dict) else value for value in results]
         kinds = set(map(type, values))
+        terms: list[Any]
         if kinds == {fmpq}:
-            weighted: list[Any] = [tail.mass for tail in tails.stretches]
-            for n in self.powers:
-                weighted = list(map(mul, weighted, values))
-                self._common[n] += mass * sum(weighted)
-            return
-        if tails.weights is None or not kinds <= {int, Fraction}:
+            terms, below = [tail.mass for tail in tails.stretches], 1
+        elif tails.weights and kinds <= {bool, int, Fraction, fractions.Fraction}:
+            # In whole numbers over one denominator, which is faster than adding fractions.
+            bottoms = [value.denominator for value in values]
+            terms, mass, below = tails.weights, mass / tails.below, lcm(*set(bottoms))
+            values = [value.numerator * (below // bottom) for value, bottom in zip(values, bottoms)]
+        else:
             for tail, value in zip(tails.stretches, values):
                 self.add(mass * tail.mass, value)
             return
-        # In whole numbers over one denominator, which is several times faster than adding fractions.
-        bottoms = list(map(attrgetter("denominator"), values))
-        below = lcm(*set(bottoms))
-        tops = list(map(mul, map(attrgetter("numerator"), values), map(below.__floordiv__, bottoms)))
-        terms = tails.weights
         for n in self.powers:
-            terms = list(map(mul, terms, tops))
-            self._common[n] += mass * fmpq(sum(terms), tails.below * below**n)
+            terms = list(map(mul, terms, values))
+            self._common[n] += mass * sum(terms) / below**n
 
     def moment(self, n: int) -> Any:
         """A Number, or a dict of them."""

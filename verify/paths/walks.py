@@ -12,7 +12,7 @@ from functools import cached_property, lru_cache
 from heapq import heappop, heappush
 from itertools import count
 from math import inf, lcm, prod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from flint import fmpq, fmpz
 
@@ -21,12 +21,15 @@ from verify.exact.components import components, predecessors
 from verify.exact.numbers import ONE, ZERO, Number
 from verify.model.chain import Chain, Step
 from verify.model.law import Name
-from verify.paths.plain import plain
+from verify.paths.plain import plain, ratio
 
 MOST_TRAJECTORIES = 10**8
 LONGEST = 10**5
 """Steps, where cycles allow any length, and episodes in a group."""
 MOST_TAILS, LONGEST_TAIL, STATES_WITH_TAILS = 128, 12, 1024
+
+Whole: TypeAlias = tuple[Any, Any, int]
+"""A gain and a discount as numerators over one denominator: ints where they are rational, which is fastest."""
 
 
 class Stretch:
@@ -52,34 +55,27 @@ class Stretch:
         return tuple(plain(step.reward) for step in self.steps)
 
     @cached_property
-    def whole(self) -> tuple[int, int, int] | None:
+    def whole(self) -> Whole:
         return _whole(self.gain, self.discount)
 
     @cached_property
-    def suffixes(self) -> list[tuple[Number, Number]]:
-        """The gain and the discount from each step on."""
-        backwards: list[tuple[Number, Number]] = [(ZERO, ONE)]
+    def suffixes(self) -> list[Whole]:
+        """`whole`, from each step on."""
+        (up, _, down), backwards = _whole(self.chain.gamma, ZERO), [(0, 1, 1)]
         for step in reversed(self.steps):
-            gain, discount = backwards[-1]
-            backwards.append((step.reward + self.chain.gamma * gain, self.chain.gamma * discount))
+            (top, _, bottom), (gain, discount, below) = _whole(step.reward, ZERO), backwards[-1]
+            backwards.append((top * down * below + up * gain * bottom, up * discount * bottom, down * below * bottom))
         return backwards[:0:-1]
 
     @cached_property
-    def whole_suffixes(self) -> list[tuple[int, int, int]] | None:
-        found = [triple for pair in self.suffixes if (triple := _whole(*pair))]
-        return found if len(found) == len(self.steps) else None
-
-    @cached_property
     def returns(self) -> tuple[Any, ...]:
-        return tuple(plain(gain) for gain, _ in self.suffixes)
+        return tuple(ratio(gain, below) for gain, _, below in self.suffixes)
 
 
-def _whole(gain: Number, discount: Number) -> tuple[int, int, int] | None:
-    """Two numerators and their common denominator, if both numbers are rational."""
+def _whole(gain: Number, discount: Number) -> Whole:
     if not (isinstance(gain, fmpq) and isinstance(discount, fmpq)):
-        return None
-    below = lcm(int(gain.q), int(discount.q))
-    return int(gain * below), int(discount * below), below
+        return plain(gain), plain(discount), 1
+    return int(gain.p * discount.q), int(discount.p * gain.q), int(gain.q * discount.q)
 
 
 class Tails(NamedTuple):
