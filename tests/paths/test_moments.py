@@ -131,6 +131,25 @@ def test_a_cyclic_variance_matches_the_second_moment_recursion():
     assert m.variance(G[0]) == solved[w["s"]] - solved[v["s"]] ** 2
 
 
+def test_a_square_of_unknown_values_on_many_states_matches_the_second_moment_recursion():
+    """The solves from both ends have long denominators here, and the terms share what arrives from the start."""
+    size, half = 26, Rational(1, 2)
+    rows = [(s, "a", to, s % 3, "1/3") for s in range(size) for to in ((s + 1) % size, 5 * s % size, "end")]
+    m = MDP(rows, gamma=half, start=0, terminal={"end"}).under({})
+    V = table({s: lam if s % 2 else s for s in range(size)})
+    steps = [(s, to, r + (V[to] if to != "end" else 0)) for s, _, to, r, _ in rows]
+    P = sympy.Matrix(size, size, lambda a, b: Rational(sum(step[:2] == (a, b) for step in steps), 3))
+
+    def solved(discount, paid):
+        mean = sympy.Matrix([sum(paid(to, r) for at, to, r in steps if at == s) / 3 for s in range(size)])
+        return ((sympy.eye(size) - discount * P).inv() * mean).expand()
+
+    v = solved(half, lambda to, r: r)
+    w = solved(half**2, lambda to, r: r**2 + (r * v[to] if to != "end" else 0))
+    first, second = over(t, gamma**t * R[t + 1]), over(t, gamma**t * V(S[t + 1]))
+    assert same(m.variance(first + second), w[0] - v[0] ** 2)
+
+
 def test_the_fisher_matrix_is_the_covariance_of_the_summed_scores():
     m = two_rooms()
     assert dict(m.expect(over(t, psi[t]) * over(k, psi[k, y]))) == dict(m.expect(over(t, psi[t] * psi[t, y])))
@@ -193,6 +212,20 @@ def test_the_gradient_identity_holds_on_the_generic_mdp_without_the_value_functi
 def test_a_time_that_is_too_far_off_is_refused():
     with pytest.raises(Undecided, match="50,000 steps apart"):
         loop().expect(R[10**9])
+
+
+@pytest.mark.parametrize(
+    ("estimator", "message"),
+    [
+        (T**20, "too many indices"),
+        (over(t, R[2 * t + 1]), "not one index plus a constant"),
+        (over(t, gamma ** (t * t)), "has no closed form"),
+        (over(t, Piecewise((1, t < R[t + 1]), (0, True))), "has no closed form"),
+    ],
+)
+def test_what_is_outside_the_closed_forms_is_refused_on_a_cycle(estimator, message):
+    with pytest.raises(Undecided, match=message):
+        loop().expect(estimator)
 
 
 def test_a_pole_that_cancels_keeps_its_condition():
@@ -313,6 +346,8 @@ HALF, WEIGHT = Rational(1, 2), table({"s": {"a": "-2/3", "b": 5}}, after=1)
         (over(t, Max(t, 2) - Min(t, T - 2)), lambda n: sum(max(i, 2) - min(i, n - 2) for i in range(n))),
         (over(t, Heaviside(t - 1) + Heaviside(R[t + 1], 0)), lambda n: max(n - F(3, 2), 0) + n - 1),
         (over(t, Heaviside(2 * t - 3) + Heaviside(5 - 3 * t)), lambda n: n),
+        (Sum(HALF**t, (t, 0, Min(T, 3))), lambda n: 2 - F(1, 2) ** min(n, 3)),
+        (over(t, Piecewise((1, sympy.ITE(t > 1, T > 4, T > 2)), (0, True))), lambda n: (n > 4) * (n - 2) + (n > 2) * 2),
         (Sum(t, (t, -3, T)), lambda n: sum(range(-3, n + 1))),
         (over(t, HALF ** (2 * (t + 1))), lambda n: sum(F(1, 4) ** (i + 1) for i in range(n))),
         (over(t, Product(HALF, (k, 3, t))), lambda n: sum(F(1, 2) ** max(i - 2, 0) for i in range(n))),
