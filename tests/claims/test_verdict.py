@@ -334,6 +334,7 @@ def test_a_failure_gives_its_place():
 
 def test_hypotheses_come_before_the_claim():
     assert finding("1 / 0", given="[acyclic]").outcome == "aside"
+    assert finding("equal(1, 1)", given="[acyclic, lambda m: 1 / 0]").outcome == "aside"
     assert finding("equal(1, 1)", given="[lambda m: None]").outcome == "error"
     assert finding("equal(1, 1)", given="[lambda m: m.gamma > 1]").outcome == "aside"
 

@@ -70,9 +70,9 @@ def examine(claim: Claim, instance: Instance) -> Finding:
         empty()
     with ledger.recording(instance.conditions, apart=True) as recorded:
         try:
-            missed = [hypothesis.name for hypothesis in claim.given if not _admits(hypothesis, instance)]
-            if missed:
-                return Finding(instance, "aside", " and ".join(missed))
+            for hypothesis in claim.given:
+                if not _admits(hypothesis, instance):
+                    return Finding(instance, "aside", hypothesis.name)
             proposition = checked(claim.statement(instance.subject))
             finding = _Judge(instance, claim.background).decide(proposition)
         except Undecided as error:
