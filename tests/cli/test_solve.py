@@ -2,6 +2,7 @@
 import json
 import subprocess
 import sys
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
@@ -124,3 +125,11 @@ def test_a_closed_pipe_is_quiet():
     with subprocess.Popen([*MAIN, "solve", "rooms.csv", "--gamma", "0"], stdout=-1, stderr=-1) as process:
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_long_values_over_one_denominator_are_written_in_lowest_terms(verify):
+    Path("ring.csv").write_text(HEADER + "".join(f"{s},on,{(s + 1) % 60},{int(s == 0)},1\n" for s in range(60)))
+    gamma = Fraction(2, 10**30 + 1)
+    expected = {str(s): str(gamma ** (-s % 60) / (1 - gamma**60)) for s in range(60)}
+    assert json.loads(verify(f"solve ring.csv --gamma {gamma} --json")[1])["values"] == expected
+    assert "59     ~2.000000000e-30" in verify(f"solve ring.csv --gamma {gamma}")[1]

@@ -8,7 +8,7 @@ import sympy
 from flint import fmpq, fmpz
 from scipy.sparse import csr_array, eye_array
 
-from verify.exact import approximate, integer_system
+from verify.exact import approximate, integer_system, lifting
 from verify.exact.elimination import Elimination
 from verify.exact.lifting import Lifting
 from verify.exact.linear import Resolvent, Singular
@@ -218,3 +218,9 @@ def test_a_chain_that_mixes_fast_is_summed_to_the_accuracy_that_lifting_needs(ga
     matrix, b = eye_array(size) - csr_array((np.full(6 * size, gamma / 6), places)), rng.uniform(-1, 1, size)
     for side in (matrix, matrix.T):
         assert np.abs(side @ approximate.inverse(side).solve(b) - b).max() < 2**-42
+
+
+@pytest.mark.parametrize("wrong", range(3))
+def test_lifting_refuses_an_answer_that_misses_one_equation(wrong, monkeypatch):
+    monkeypatch.setattr(lifting, "_reconstructed", lambda *_: ([fmpz(1 + (i == wrong)) for i in range(3)], fmpz(3)))
+    assert Lifting([{i: fmpz(3)} for i in range(3)]).solve([fmpz(1)] * 3) is None

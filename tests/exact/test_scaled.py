@@ -5,7 +5,7 @@ import pytest
 from flint import fmpq
 
 from verify.exact.brief import brief
-from verify.exact.scaled import Scaled
+from verify.exact.scaled import Scaled, scaled, unscaled
 
 LONG = [2**2203 - 1, 2**2281 - 1, 3**900, 10**700]
 
@@ -35,3 +35,7 @@ def test_entries_that_share_different_factors_with_the_bottom_come_out_in_lowest
 )
 def test_a_brief_number_is_exact_or_marked(value, shown, bottom):
     assert brief(value * bottom, bottom) == shown
+
+
+def test_tops_are_ordered_like_their_entries():
+    assert unscaled(scaled([fmpq(1), fmpq(2)], fmpq(-3))) == ([-1, -2], 3)

@@ -174,3 +174,22 @@ def test_every_result_records_that_a_paying_class_needs_gamma_below_one():
         assert sympy.Lt(g, 1) in recorded.conditions
     unpaid = process(trap(0), MIXED, g)
     assert (unpaid.J, sympy.Lt(g, 1) in unpaid.conditions) == (x, False)
+
+
+def test_values_over_a_shared_denominator_keep_their_conditions():
+    values = process([(0, "on", 1, 1, 1), (1, "on", 0, 0, 1)], {}, g, 0).values
+    with ledger.recording(apart=True) as recorded:
+        assert cancel(values[0] - 1 / (1 - g**2)) == 0
+    assert sympy.Lt(g, 1) in recorded.conditions
+
+
+def test_under_a_horizon_an_action_that_is_never_taken_looks_a_step_ahead():
+    rows = [("s", "stop", "end", 0, 1), ("s", "on", "u", 1, 1), ("u", "stop", "end", 4, 1)]
+    assert process(rows, {"s": "stop"}, "1/2", horizon=2).action_values["s", "on"] == 3
+
+
+def test_a_parameter_may_occur_both_inside_and_outside_exponentials():
+    chance, point = x * exp(x * y) / (3 + exp(x / 2)), {x: Rational(1, 2), y: Rational(2, 3)}
+    rows = [("s", "a", "end", 1, 1), ("s", "b", "end", 0, 1)]
+    gradient = process(rows, {"s": {"a": chance, "b": 1 - chance}}, 1, at=point).gradient
+    assert [number(gradient[p]) for p in point] == [number(chance.diff(p).subs(point)) for p in point]

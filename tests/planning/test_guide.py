@@ -92,3 +92,15 @@ def test_a_tie_is_not_ruled_out_when_many_roundings_all_go_one_way():
     model = MDP([*rows, ("s", "plain", 0, total - 1, 1)], gamma=1, terminal=range(count + 1))._model
     values = [fmpq(*Fraction(x).as_integer_ratio()) for x in (total, *worth)]
     assert Guide(model.law, model.gamma).rivals([1], values) == [(0, 0)]
+
+
+@pytest.mark.parametrize(
+    ("stake", "unit"), [(10**20, 1), (0, Fraction(1, 2**1074))], ids=["rewards cancel", "products underflow"]
+)
+def test_a_tie_is_not_ruled_out_when_floats_lose_most_of_it(stake, unit):
+    for k in range(1, 40):
+        paid = [(k * stake + k) * unit] * 6 + [(k - 6 * k * stake) * unit]
+        rows = [("s", "spread", end, reward, Fraction(1, 7)) for end, reward in enumerate(paid)]
+        model = MDP([*rows, ("s", "plain", 0, k * unit, 1)], gamma=1, terminal=range(7))._model
+        values = [fmpq(*(k * unit).as_integer_ratio()), *[fmpq(0)] * 7]
+        assert Guide(model.law, model.gamma).rivals([1], values) == [(0, 0)]

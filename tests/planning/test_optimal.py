@@ -227,3 +227,18 @@ rows = [(s, a, t, s + a, "1/2") for s in (0, 1) for a in (0, 1) for t in (0, 1)]
 print(solve(build_model(build_law(rows), "1/2")).values[1], sorted({"sympy", "numpy", "scipy"} & set(sys.modules)))
 """
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "7/2 []\n"
+
+
+@pytest.mark.parametrize("size", [2, 3])
+def test_a_symbolic_cycle_ranks_its_actions_whatever_the_sign_of_its_determinant(size):
+    g = 1 / (2 - Symbol("x"))
+    rows = [(s, a, (s + 1) % size, reward, 1) for s in range(size) for a, reward in (("poor", 0), ("rich", 1 + s))]
+    mdp, rich = MDP(rows, gamma=g), dict.fromkeys(range(size), "rich")
+    assert mdp.solve().policy == mdp.policy_iteration().policy == rich
+    assert sympy.cancel(mdp.solve().values[0] * (1 - g**size) - sum((1 + s) * g**s for s in range(size))) == 0
+
+
+def test_the_values_of_one_model_are_read_by_name_in_another():
+    rows, gamma, _, _ = workloads.garnet(30)
+    solution = solved(rows, gamma, ())
+    assert MDP(rows[::-1], gamma=gamma).greedy(solution.values) == solution.greedy
