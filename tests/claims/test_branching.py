@@ -44,6 +44,8 @@ boxed, bagged = namedtuple("Box", "test")(is_half), {is_half}
         lambda m: equal(len({m.J, m.gamma}), 2),
         lambda m: equal(len({m.values[s] for s in m.values}), 2),
         lambda m: equal(len(Counter([m.J, m.gamma])), 2),
+        lambda m: equal({m.J: 1, 0: 2}[m.J], 1),
+        lambda m: equal(({m.J: 1} | {0: 2})[m.J], 1),
         lambda m: equal({0: 1}.get(m.J, 0), 0),
         lambda m: equal(attrgetter("J")(m), 0),
     ],

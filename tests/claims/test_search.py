@@ -94,6 +94,7 @@ def test_what_holds_only_with_full_support_is_not_proved(tmp_path, statement, gi
         ("equal(loop.J, '2/3')", "discounted", "never reads its instance"),
         ("equal(m.expect(sympy.sign(m.expect(T) + 1)), 1)", "terminates", "the claim uses sign"),
         ("equal(m.J.subs(77, 0), m.J)", "discounted", "the claim uses subs"),
+        ("equal(sum({v: 1 for v in [m.J, 77]}.values()), 2)", "discounted", "builds a dict"),
         ("equal(m.J, m.expect(G[0]))", "discounted, numeric", "it misses numeric"),
     ],
 )

@@ -21,7 +21,14 @@ from verify.api.mdp import MDP
 from verify.api.process import Process
 from verify.api.working import Quantity, Source
 from verify.claims import propositions
-from verify.claims.branching import attributes_read, classes_used, ignores_argument, may_branch, toolkit_used
+from verify.claims.branching import (
+    attributes_read,
+    classes_used,
+    collects_keys,
+    ignores_argument,
+    may_branch,
+    toolkit_used,
+)
 from verify.claims.hypotheses import discounted, terminates
 from verify.claims.scope import UNREAD
 from verify.claims.theorem import Claim
@@ -43,6 +50,8 @@ def obstacle(claim: Claim, finding: Finding) -> str:
     """Why a claim that holds on a generic MDP may still fail at zero masses. Empty if it cannot."""
     if may_branch(claim.statement):
         return "the claim branches"
+    if collects_keys(claim.statement):
+        return "the claim builds a dict, whose keys could merge"
     if ignores_argument(claim.statement):
         return UNREAD
     if not finding.by_identity:
@@ -75,4 +84,4 @@ def _has_product(working: object) -> bool:
     source = working.source if isinstance(working, Quantity) else working
     if not isinstance(source, Source) or source.process is None:
         return False
-    return source.formula is None or bool(source.formula.has(sympy.Product))
+    return not isinstance(source.estimator, sympy.Basic) or bool(source.estimator.has(sympy.Product))

@@ -16,22 +16,27 @@ from typing import Any
 _TESTS = {
     *("all", "any", "bool", "eq", "ne", "equals", "filter", "isinstance", "has", "free_symbols", "str", "repr", "hash"),
     *("count", "index", "get", "set", "frozenset", "fromkeys", "Counter", "groupby", "unique", "FiniteSet"),
+    *("defaultdict", "OrderedDict", "ChainMap", "setdefault", "update", "pop"),
     *("getattr", "attrgetter", "methodcaller", "vars", "eval"),
     *("rank", "rref", "nullspace", "columnspace", "pinv", "eigenvals", "eigenvects", "solve_linear_system", "linsolve"),
     *("degree", "numer", "denom", "fraction", "as_numer_denom"),
 }
 """Names through which code can tell values apart without a jump, or see a formula's form."""
-_TESTING = {"CONTAINS_OP", "IS_OP", "UNARY_NOT", "PUSH_EXC_INFO", "IMPORT_NAME", "BUILD_SET"}
-_DICTS = {"BUILD_MAP", "MAP_ADD"}
+_TESTING = {"CONTAINS_OP", "IS_OP", "UNARY_NOT", "PUSH_EXC_INFO", "IMPORT_NAME"}
+_MERGING = {"BUILD_SET", "STORE_SUBSCR", "DICT_UPDATE"}
+"""A set or a dict merges keys that turn out to be equal."""
 _LIBRARIES = {"verify", "sympy"}
 _TRUSTED = {*_LIBRARIES, *sys.stdlib_module_names}
 
 
 def may_branch(function: Any) -> bool:
     code = list(_own_code(function))
-    # A dict merges equal keys, and its length shows that.
-    counts_keys = any(i.argval == "len" for i in code) and any(i.opname in _DICTS or i.argval == "dict" for i in code)
-    return counts_keys or any(map(_tests, code))
+    return any(map(_tests, code)) or (collects_keys(function) and any(i.argval == "len" for i in code))
+
+
+def collects_keys(function: Any) -> bool:
+    """Whether it makes a dict in a loop. The keys are nearly always states, which cannot turn out to be equal."""
+    return any(i.opname == "MAP_ADD" or i.argval == "dict" for i in _own_code(function))
 
 
 def attributes_read(function: Any) -> set[str]:
@@ -97,9 +102,9 @@ def _tests(instruction: dis.Instruction) -> bool:
     name, argument = instruction.opname, instruction.argval
     if name.startswith(("LOAD_GLOBAL", "LOAD_ATTR", "LOAD_METHOD")):
         return argument in _TESTS or argument.startswith("is_")
-    if name == "COMPARE_OP":
-        return argument in ("==", "!=")
-    return "_IF_" in name or name in _TESTING
+    if name in ("COMPARE_OP", "BINARY_OP"):
+        return argument in ("==", "!=") or instruction.argrepr in ("|", "|=")
+    return "_IF_" in name or name in _TESTING | _MERGING or (name == "BUILD_MAP" and argument > 1)
 
 
 def _reached(function: FunctionType) -> list[Any]:
