@@ -5,8 +5,6 @@ import subprocess
 import sys
 from dataclasses import replace
 
-import sympy
-
 from verify.claims.results import ClaimResult, InstanceResult, Note, PathTable, Report, Side, TheoremResult, Working
 
 MODEL = """\
@@ -28,7 +26,7 @@ WORKING = Working(
     "delay",
     {"x": "1/2", "gamma": "1/2"},
     "",
-    Side("gradient of J", "1/2", sympy.Symbol("∇J")),
+    Side("gradient of J", "1/2"),
     "==",
     Side("E[sum of psi[t] G[t]]", "1"),
     False,
@@ -90,7 +88,7 @@ def report(*claims, **more):
 def awkward_report():
     """With the awkward text in every field that a user can fill."""
     a = AWKWARD
-    sides = Side(a, a, sympy.Symbol(a)), "<", Side(a, a)
+    sides = Side(a, a), "<", Side(a, a)
     working = Working(a, {a: a}, a, *sides, False, (PathTable(a, ((a, a, a),), a),), (Note(a, (a,)),), f"# {a}")
     instances = InstanceResult(a, "fails"), InstanceResult("loop", "holds")
     failed = ClaimResult(a, "claim", "fail", f"{a}; {a}", f"{a}\n{a}", 3, a, a, instances, working, True, a)

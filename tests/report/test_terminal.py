@@ -131,3 +131,9 @@ def test_a_model_is_not_repeated_under_every_pass():
 def test_a_claim_that_was_not_reached_takes_one_line():
     text = as_text(report(replace(claim("a", "undecided", message="it was not reached."), settled=False)), Style())
     assert text == "draft  A draft\n  UNDECIDED  a  it was not reached.\n\n1 undecided\n"
+
+
+def test_an_unwritten_claim_gets_one_line_and_a_timed_out_one_its_place():
+    todo, slow = claim("a", "undecided", message="to do"), claim("b", "undecided", message="slow", defined_at=3)
+    text = as_text(report(todo, slow), Style())
+    assert ("draft::a" in text, "draft::b" in text) == (False, True)

@@ -57,7 +57,7 @@ def outline(source: Source, model: UserModel | None, detail: bool) -> Outline:
     result = TheoremResult(source.path.stem, str(source.path))
     try:
         module = load(source)
-        claims = [_pending(claim) for _, claim in module.claims] + _gaps(module)
+        claims = [_pending(claim, str(source.path)) for _, claim in module.claims] + _gaps(module)
         named = {i.name: i for group in module.instances.values() for i in group}
         models = {name: text for name, instance in named.items() if detail and (text := model_text(instance))}
     except BaseException as error:
@@ -65,7 +65,8 @@ def outline(source: Source, model: UserModel | None, detail: bool) -> Outline:
     title = module.theorems[0].title if module.theorems else ""
     others = _foreign(module, model) if model else []
     foreign = frozenset(index for index, (owner, _) in enumerate(module.claims) if owner in others)
-    return Outline(replace(result, title=title, doc=module.doc, claims=tuple(claims), models=models), foreign)
+    result = replace(result, title=title, doc=module.doc, claims=tuple(claims), models=models, code=source.code)
+    return Outline(result, foreign)
 
 
 def unloaded(source: Source, message: str) -> Outline:
@@ -90,14 +91,19 @@ def _foreign(module: Module, model: UserModel) -> list[Claims]:
     return [example for example in examples if len(examples) < len(module.theorems) and not is_own(example)]
 
 
-def _pending(claim: Claim) -> ClaimResult:
+def _pending(claim: Claim, path: str) -> ClaimResult:
     if claim.kind == "cited":
         return ClaimResult(claim.id, claim.kind, "cited", claim.reason, line=claim.line, settled=True)
     if not claim.is_written:
         message = "this claim is still to be written."
         return ClaimResult(claim.id, claim.kind, "undecided", message=message, line=claim.line, settled=True)
-    doc = inspect.cleandoc(claim.statement.__doc__ or "") if inspect.isfunction(claim.statement) else ""
-    return ClaimResult(claim.id, claim.kind, "undecided", message="it was not reached.", line=claim.line, doc=doc)
+    result = ClaimResult(
+        claim.id, claim.kind, "undecided", message="it was not reached.", line=claim.line, defined_at=0
+    )
+    if not inspect.isfunction(claim.statement):
+        return result
+    code, doc = claim.statement.__code__, inspect.cleandoc(claim.statement.__doc__ or "")
+    return replace(result, doc=doc, defined_at=code.co_firstlineno * (code.co_filename == path))
 
 
 def _gaps(module: Module) -> list[ClaimResult]:
@@ -181,7 +187,7 @@ def conclude(
         message = f"no instance was left to check{left_out(findings)}."
     listed = (InstanceResult(f.instance.name, f.outcome, f.reason) for f in (*findings, extra) if f)
     return replace(
-        _pending(claim), status=status, scope=covered, message=message, instances=tuple(listed), working=working
+        _pending(claim, path), status=status, scope=covered, message=message, instances=tuple(listed), working=working
     )
 
 

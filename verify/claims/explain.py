@@ -109,9 +109,9 @@ def _side(name: str, value: Any, origin: Quantity | None, case: Case, point: Poi
         return Side(name, shown)
     shown = _value(value, point)
     if origin is None:
-        return Side(name, shown, _expression(value, point) if len(shown) < 200 else None)
+        return Side(name, shown)
     entry = f"[{origin.key[0]}]" if origin.key and not case.keys else ""
-    return Side(origin.source.label + entry, shown, origin.source.formula)
+    return Side(origin.source.label + entry, shown)
 
 
 def _expression(value: Any, point: Point) -> sympy.Expr:

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, TypeAlias
-
-if TYPE_CHECKING:
-    from sympy import Basic
+from typing import Literal, TypeAlias
 
 Kind: TypeAlias = Literal["claim", "refuted", "cited"]
 Status: TypeAlias = Literal["pass", "fail", "undecided", "error", "cited", "unrefuted"]
@@ -21,8 +18,6 @@ class Side:
     """Such as `gradient of J`, or `left side`."""
     value: str
     """Exact and whole, so possibly long."""
-    formula: Basic | None = None
-    """The quantity, or failing that its value, to be typeset."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +86,8 @@ class ClaimResult:
     """False only in a listing, and for a claim that an interrupted run did not finish."""
     saved: str | None = None
     """The file to which the counterexample was written."""
+    defined_at: int | None = None
+    """The first line of its function, or 0 if that is not in the module. None if it has no function."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +100,8 @@ class TheoremResult:
     claims: tuple[ClaimResult, ...] = ()
     models: dict[str, str] = field(default_factory=dict)
     """When detail was asked for: each instance as a TOML model file, by name."""
+    code: bytes = b""
+    """The module's source, if it loads."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from markupsafe import Markup
 from verify.claims.results import ClaimResult, Note, Outcome, Report, TheoremResult, Working
 from verify.errors import VerifyError
 from verify.formats import diagram, toml
-from verify.report import mathml, words
+from verify.report import words
+from verify.report.statement import Statements
 
 MARKS: dict[Outcome, tuple[str, str]] = {
     "fails": ("✗", "refutes it"),
@@ -57,6 +58,7 @@ class Section:
     def __init__(self, anchor: str, theorem: TheoremResult, drawn: dict[tuple[str, str], Figure]) -> None:
         self.anchor, self.theorem, self._drawn = anchor, theorem, drawn
         self.figures: list[Figure] = []
+        self.statements = Statements(theorem.code)
         tried = {instance.name for claim in theorem.claims for instance in claim.instances}
         self.models = {name: self._figure(name, text) for name, text in theorem.models.items() if name in tried}
         for claim in theorem.claims:
@@ -99,12 +101,7 @@ def as_html(report: Report) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals |= {
-        "words": words,
-        "marks": MARKS,
-        "statement": _statement,
-        "is_particular": mathml.is_particular,
-    }
+    environment.globals |= {"words": words, "marks": MARKS}
     drawn: dict[tuple[str, str], Figure] = {}
     sections = [Section(f"module-{i}", theorem, drawn) for i, theorem in enumerate(report.theorems, 1)]
     return environment.get_template("page.html").render(report=report, sections=sections)
@@ -112,7 +109,3 @@ def as_html(report: Report) -> str:
 
 def _legible(value: Any) -> Any:
     return words.paragraph(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
-def _statement(working: Working | None) -> Markup:
-    return Markup((working and mathml.statement(working)) or "")

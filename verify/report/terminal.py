@@ -45,7 +45,8 @@ class Style:
 def as_text(report: Report, style: Style) -> str:
     lines = [line for theorem in report.theorems for line in (*_verdicts(theorem, style), "")]
     for theorem, claim in troubles(report):
-        if claim.settled:  # There is nothing to add about one that an interrupted run did not reach.
+        # There is nothing to add about one that is still to be written, or that an interrupted run did not reach.
+        if claim.settled and (claim.status != "undecided" or claim.defined_at is not None):
             heading, *rest = failure(theorem, claim, style.searched)
             lines += [style.paint(heading, _COLOURS[claim.status]), *rest, ""]
     lines += map(printable, report.notes)
