@@ -15,8 +15,12 @@ def __getattr__(name: str) -> Any:
         from importlib.util import find_spec
 
         # `from verify import cli` asks here first, and must not pay for the rest.
-        if not find_spec(f"verify.{name}") and hasattr(public := import_module("verify._public"), name):
-            return getattr(public, name)
+        if not find_spec(f"verify.{name}"):
+            if hasattr(public := import_module("verify._public"), name):
+                return getattr(public, name)
+            # An import would drop the message of an AttributeError.
+            if name in import_module("verify.notation").__all__:
+                raise ImportError(f"{name} is notation. Write: from verify.notation import {name}")
     raise AttributeError(f"module 'verify' has no attribute {name!r}")
 
 

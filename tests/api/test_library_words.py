@@ -155,3 +155,8 @@ def test_bad_features_are_named(features, cause):
 def test_weights_must_match_the_features():
     with pytest.raises(InputError, match="one weight for each of the 1 features"):
         linear_td(two_states("1/2"), FEATURES).update([1, 2])
+
+
+def test_notation_imported_from_the_wrong_place_is_pointed_to():
+    with pytest.raises(ImportError, match=r"from verify\.notation import gamma"):
+        from verify import gamma  # noqa: F401
