@@ -97,7 +97,7 @@ def test_a_condition_is_strict_only_where_nothing_else_makes_the_series_fade(sta
 @pytest.mark.parametrize("sign", [1, -1])
 def test_an_infinite_sum_has_the_sign_of_its_terms(sign):
     growing = over(t, 3**t * R[t + 1])
-    assert loop().expect(sign * growing + 5) == sign * oo
+    assert loop().expect(sign * (growing - T + 5)) == sign * oo
     assert loop().expect(sign * psi[0, x] * growing) == sign * oo
     with pytest.raises(Undecided, match="not all of one sign"):
         loop().expect(sign * growing - sign * over(t, 2**t))

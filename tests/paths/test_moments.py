@@ -219,6 +219,7 @@ def test_a_time_that_is_too_far_off_is_refused():
     [
         (T**20, "too many indices"),
         (over(t, R[2 * t + 1]), "not one index plus a constant"),
+        (Sum(gamma**k * R[T - k], (k, 0, oo)), "runs backwards"),
         (over(t, gamma ** (t * t)), "has no closed form"),
         (over(t, Piecewise((1, t < R[t + 1]), (0, True))), "has no closed form"),
     ],
@@ -348,6 +349,9 @@ HALF, WEIGHT = Rational(1, 2), table({"s": {"a": "-2/3", "b": 5}}, after=1)
         (over(t, Heaviside(2 * t - 3) + Heaviside(5 - 3 * t)), lambda n: n),
         (Sum(HALF**t, (t, 0, Min(T, 3))), lambda n: 2 - F(1, 2) ** min(n, 3)),
         (over(t, Piecewise((1, sympy.ITE(t > 1, T > 4, T > 2)), (0, True))), lambda n: (n > 4) * (n - 2) + (n > 2) * 2),
+        (T + Product(HALF, (k, 0, oo)), lambda n: n),
+        (over(t, Sum(Product(1 - R[k + 1], (k, t + l, oo)), (l, 0, 1))), lambda n: 2 + (n > 1)),
+        (over(t, Sum(HALF ** (t * y), (y, 1, 2))), lambda n: sum(F(1, 2**i) + F(1, 4**i) for i in range(n))),
         (Sum(t, (t, -3, T)), lambda n: sum(range(-3, n + 1))),
         (over(t, HALF ** (2 * (t + 1))), lambda n: sum(F(1, 4) ** (i + 1) for i in range(n))),
         (over(t, Product(HALF, (k, 3, t))), lambda n: sum(F(1, 2) ** max(i - 2, 0) for i in range(n))),

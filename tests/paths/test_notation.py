@@ -47,6 +47,11 @@ def test_an_entry_that_is_multiplied_by_zero_is_not_needed(horizon):
     assert [path.value(e) for path in loop().shortest_trajectories(2)] == [0, 3]
 
 
+def test_an_entry_is_not_needed_for_a_state_that_cannot_occur_at_that_time():
+    m = process([("s", "a", "u", 1, 1), ("s", "b", "end", 0, 1), ("u", "a", "end", 0, 1)])
+    assert m.expect(table({"s": 3})(S[0])) == 3
+
+
 def test_a_truncated_state_is_not_terminal_for_a_table():
     m = process([("s", "a", "u", 1, 1), ("s", "b", "end", 0, 1), ("u", "a", "end", 0, 1)], horizon=1)
     with pytest.raises(InputError, match=r'no entry for \("u"\)'):
