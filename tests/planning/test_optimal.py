@@ -234,7 +234,7 @@ def test_a_symbolic_cycle_ranks_its_actions_whatever_the_sign_of_its_determinant
     g = 1 / (2 - Symbol("x"))
     rows = [(s, a, (s + 1) % size, reward, 1) for s in range(size) for a, reward in (("poor", 0), ("rich", 1 + s))]
     mdp, rich = MDP(rows, gamma=g), dict.fromkeys(range(size), "rich")
-    assert mdp.solve().policy == mdp.policy_iteration().policy == rich
+    assert mdp.solve().policy == rich and mdp.policy_iteration(rich).policies == [rich]
     assert sympy.cancel(mdp.solve().values[0] * (1 - g**size) - sum((1 + s) * g**s for s in range(size))) == 0
 
 

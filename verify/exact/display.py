@@ -102,7 +102,7 @@ def _polynomial(ring: Ring, polynomial: fmpq_mpoly) -> sympy.Expr:
     ordered = sorted(powers, key=lambda key: _likely_place(key[0], fmpq(key[1], ring.roots[key[0]])))
     ordered.sort(key=lambda key: _ORDER(powers[key]))
     rank, factors = {key: k for k, key in enumerate(ordered)}, [powers[key] for key in ordered]
-    constant, lone, products = [], [], []
+    constant, singles, products = [], [], []
     for coefficient, keys in zip(coefficients, monomials):
         ranks = sorted(map(rank.__getitem__, keys))
         parts = list(map(factors.__getitem__, ranks))
@@ -114,9 +114,9 @@ def _polynomial(ring: Ring, polynomial: fmpq_mpoly) -> sympy.Expr:
         elif len(parts) > 1:
             products.append(((len(parts), (len(_NUMBER_KINDS), 0, 0), ranks), sympy.Mul._from_args(parts, True)))
         else:
-            lone += ranks
+            singles += ranks
     terms = [product for _, product in sorted(products, key=itemgetter(0))]
-    lone = [factors[k] for k in sorted(lone)]
+    lone = [factors[k] for k in sorted(singles)]
     cut = sum(term.compare(terms[0]) < 0 for term in lone) if terms else 0
     return sympy.Add._from_args([*constant, *lone[:cut], *terms, *lone[cut:]], True)
 

@@ -8,7 +8,8 @@ after A x = b has been checked in integers.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, islice, repeat
+from functools import cached_property
+from itertools import islice
 from math import log2
 from operator import mul
 from typing import Any, TypeAlias
@@ -16,9 +17,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import fmpz
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, eye_array
+from scipy.sparse import eye_array
 
 from verify.exact.approximate import inverse
+from verify.exact.division import Division, sparse
 
 Block: TypeAlias = tuple[int, NDArray[np.uint8]]
 """A run of digits: how many bits it adds, and by entry their value, as signed big-endian bytes."""
@@ -30,20 +32,9 @@ BLOCK = 512
 
 class Lifting:
     def __init__(self, rows: Sequence[Mapping[int, fmpz]]) -> None:
-        self.rows, size = rows, len(rows)
-        entries = [[int(x) for x in row.values()] for row in rows]
-        norms = [sum(map(abs, row)) or 1 for row in entries]
-        # A residual stays below its row's norm, so it is right even if int64 wraps around on the way to it.
-        self.kind: Any = np.int64 if max(norms) < 1 << 60 else object
-        self.norms = np.array(norms, self.kind)
-        self.entries = np.array([x for row in entries for x in row], self.kind)
-        self.columns = np.array([j for row in rows for j in row])
-        self.first = np.array([0, *accumulate(map(len, rows))])
-        self.exact = (
-            csr_array((self.entries, self.columns, self.first), (size, size)) if self.kind is np.int64 else None
-        )
-        balanced = [x / norm for row, norm in zip(entries, norms) for x in row]
-        self.floats = csr_array((balanced, self.columns, self.first), (size, size))
+        self.rows, self.norms = rows, [int(sum(map(abs, row.values()))) or 1 for row in rows]
+        balanced = [int(x) / norm for row, norm in zip(rows, self.norms) for x in row.values()]
+        self.floats = sparse(rows, balanced)
         self.inverse: Any = inverse(self.floats)
         self.width = self._width()
         """Bytes gained in a step. 0 if floats cannot resolve the system."""
@@ -64,9 +55,7 @@ class Lifting:
         """The numerators of x and their denominator, which is a multiple of `known`. None if the floats fail."""
         if not self.width:
             return None
-        step = 8 * self.width
-        whole = -(-max(x.bit_length() for x in b) // step)
-        digits = self._digits(_split(b, whole, self.width))
+        step, (whole, digits) = 8 * self.width, self._division.of(b)
         blocks: list[Block] = []
         bits = -whole * step
         for goal in self._goals(known.bit_length()):
@@ -91,7 +80,7 @@ class Lifting:
 
         A denominator takes twice its length to find, and its known part only once.
         """
-        size = np.log2(np.abs(self.inverse.pivots())).sum() + sum(map(log2, self.norms.tolist()))
+        size = np.log2(np.abs(self.inverse.pivots())).sum() + sum(map(log2, self.norms))
         last, extra = 2 * max(int(size) - known, 0) + 16 * NOISE, 16 * NOISE
         while 2 * extra < last:
             yield known + extra
@@ -104,33 +93,9 @@ class Lifting:
             sum(map(mul, row.values(), map(tops.__getitem__, row))) == bottom * x for row, x in zip(self.rows, b)
         )
 
-    def _digits(self, leading: Iterator[NDArray[np.int64]]) -> Iterator[NDArray[np.int64]]:
-        """Long division of b by A, which takes in one digit of b a step. It ends only if the floats diverge."""
-        base = 1 << 8 * self.width
-        residual = np.zeros(len(self.rows), self.kind)
-        while True:
-            right = (residual / self.norms).astype(float, copy=False) * base
-            residual *= base
-            if (digit := next(leading, None)) is not None:
-                residual += digit.astype(self.kind)
-                right += (digit.astype(self.kind) / self.norms).astype(float)
-            guess = self.inverse.solve(right)
-            if not np.abs(guess).max() < 2.0**56:
-                return
-            rounded = np.rint(guess).astype(np.int64)
-            if self.exact is None:
-                residual -= np.add.reduceat(self.entries * rounded.astype(object)[self.columns], self.first[:-1])
-            else:
-                residual -= self.exact @ rounded
-            yield rounded
-
-
-def _split(numbers: Sequence[fmpz], count: int, width: int) -> Iterator[NDArray[np.int64]]:
-    """The digits of these numbers, the highest first, each with its number's sign."""
-    raw = b"".join(map(int.to_bytes, map(int, map(abs, numbers)), repeat(count * width)))
-    table = np.frombuffer(raw, np.uint8).reshape(len(numbers), count, width)
-    places, signs = 256 ** np.arange(width)[::-1], np.array([-1 if x < 0 else 1 for x in numbers])
-    return (table[:, k] @ places * signs for k in range(count))
+    @cached_property
+    def _division(self) -> Division:
+        return Division(self.rows, self.norms, self.inverse, self.width)
 
 
 def _packed(run: list[NDArray[np.int64]], width: int) -> Block:
