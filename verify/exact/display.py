@@ -59,7 +59,9 @@ def relation(value: Symbolic, operator: str) -> sympy.Rel:
 
 
 def _scale(polynomial: fmpq_mpoly) -> int:
-    return lcm(*(int(coefficient.q) for coefficient in polynomial.coeffs()))
+    """What makes it whole. FLINT cancels each coefficient that is read, which is quick once most are whole."""
+    first = int(polynomial.leading_coefficient().q)
+    return first * lcm(*(int(coefficient.q) for coefficient in (polynomial * first).coeffs()))
 
 
 def _factors(ring: Ring, polynomial: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from verify.planning.guide import Guide
 
 GUIDED_FROM = 2000
-"""Rows. A smaller model is solved exactly in less time than SciPy takes to import."""
+"""Rows. A smaller model is solved exactly in less time than SciPy takes to import, unless it needs over ten rounds."""
 GUIDED_ROUNDS = 8
 """After these, every change is a proven gain, so the iteration stops."""
 
@@ -51,12 +51,11 @@ class Optimum:
 def solve(model: Model) -> Optimum:
     law, gamma = model.law, model.gamma
     rational = isinstance(gamma, fmpq) and {*map(type, law.masses), *map(type, law.rewards)} <= {fmpq}
-    policy = _first_policy(model, rational)
-    guide = _guide(law, gamma) if rational and len(law.targets) >= GUIDED_FROM else None
-    if guide:
-        policy = guide.suggestion(policy)
-    rounds = 0
+    policy, guide, rounds = _first_policy(model, rational), None, 0
+    unguided = 0 if len(law.targets) >= GUIDED_FROM else 10 * GUIDED_FROM // (1 + len(law.targets))
     while True:
+        if rational and rounds == unguided and (guide := _guide(law, gamma)):
+            policy = guide.suggestion(policy)
         values = _values(law, gamma, policy)
         rivals = guide.rivals(policy, values) if guide else _other_choices(law, policy)
         greedy, better = _compared(law, gamma, policy, values, rivals)
@@ -68,7 +67,7 @@ def solve(model: Model) -> Optimum:
         policy = [better.get(s, c) for s, c in enumerate(policy)]
         if gamma == 1:
             _check_bounded(law, policy)
-        if guide and rounds <= GUIDED_ROUNDS:
+        if guide and rounds <= unguided + GUIDED_ROUNDS:
             policy = guide.refined(policy, (c for _, c in rivals), values)
 
 
