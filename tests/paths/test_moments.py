@@ -246,6 +246,7 @@ def test_endless_episodes_count_unless_they_are_left_out():
     assert m.expect(gamma**T) == Rational(1, 4)
     assert m.expect(Product(1 + R[t + 1], (t, 0, T - 1))) == Rational(3, 2)
     assert m.expect(T - over(t, 1)) == 0
+    assert m.expect(Product(1 + R[t + 1], (t, 0, 1)) * gamma**T) == Rational(1, 4)
     with pytest.raises(Undecided, match="mean is infinite"):
         m.variance(T)
 
@@ -352,6 +353,8 @@ HALF, WEIGHT = Rational(1, 2), table({"s": {"a": "-2/3", "b": 5}}, after=1)
         (T + Product(HALF, (k, 0, oo)), lambda n: n),
         (over(t, Sum(Product(1 - R[k + 1], (k, t + l, oo)), (l, 0, 1))), lambda n: 2 + (n > 1)),
         (over(t, Sum(HALF ** (t * y), (y, 1, 2))), lambda n: sum(F(1, 2**i) + F(1, 4**i) for i in range(n))),
+        (Sum(Max(t, 1) / (t + 1), (t, 0, 2)) * T, lambda n: F(13, 6) * n),
+        (Piecewise((0, sympy.ITE(R[2] > 0, T > 4, T > 1)), (1, True)), lambda n: n in (1, 3, 4)),
         (Sum(t, (t, -3, T)), lambda n: sum(range(-3, n + 1))),
         (over(t, HALF ** (2 * (t + 1))), lambda n: sum(F(1, 4) ** (i + 1) for i in range(n))),
         (over(t, Product(HALF, (k, 3, t))), lambda n: sum(F(1, 2) ** max(i - 2, 0) for i in range(n))),
