@@ -21,11 +21,6 @@ from verify.exact.numbers import Number, Point, number, to_sympy
 
 __all__ = ["A", "G", "R", "S", "T", "Table", "gamma", "i", "j", "k", "l", "n", "psi", "t", "table"]
 
-# Not declared positive, or SymPy would turn 0**t into 0.
-INDICES = t, k, i, j, l, n = sympy.symbols("t k i j l n", integer=True)  # noqa: E741
-T = sympy.Symbol("T", integer=True)
-gamma = sympy.Symbol("gamma")
-
 _serials = count()
 
 
@@ -46,12 +41,12 @@ class Varying(sympy.Expr):  # type: ignore[misc]
 
     def _same(self, other: object) -> bool:
         same = sympy.Basic.__eq__(self, other) is True
-        if not same and isinstance(other, Varying | str | tuple | numbers.Number):
+        if not same and isinstance(other, Varying | sympy.Add | str | tuple | numbers.Number):
             caller = sys._getframe(2).f_globals.get("__name__", "")
             if not caller.startswith(("sympy.", "verify.")):
                 raise InputError(
                     f"Python compares {self} with {other!r} at once, not on each episode. For an indicator, write "
-                    'table({"stay": 1, "stop": 0})(A[t]), or for numbers KroneckerDelta(A[t], 0).'
+                    'table({"stay": 1, "stop": 0})(A[t]), or for numbers KroneckerDelta(t, 0).'
                 )
         return same
 
@@ -68,13 +63,21 @@ class ByTime(sympy.IndexedBase):  # type: ignore[misc]
         raise InputError(f"a time goes in square brackets, as in {self}[t].")
 
 
+class Time(Varying, sympy.Symbol):  # type: ignore[misc]
+    """An index, or T."""
+
+
+# Not declared positive, or SymPy would turn 0**t into 0.
+INDICES = t, k, i, j, l, n = sympy.symbols("t k i j l n", cls=Time, integer=True)  # noqa: E741
+T = Time("T", integer=True)
+gamma = sympy.Symbol("gamma")
 S, A, R, G, psi = map(ByTime, ("S", "A", "R", "G", "psi"))
 
 
 class Held(sympy.AtomicExpr):  # type: ignore[misc]
     """A Python object inside an expression: a table, or the name of a state or an action.
 
-    A pickle keeps only how it prints, which is all that a report needs.
+    A pickle keeps only how it prints, and is refused as an estimator.
     """
 
     is_commutative = True

@@ -103,6 +103,13 @@ def test_python_equality_is_not_taken_for_an_indicator(value, other):
     assert value == value.func(*value.args)
 
 
+@pytest.mark.parametrize(("index", "other"), [(t, 0), (t, T - 1), (t, k), (T, 1)])
+def test_python_equality_of_times_is_not_taken_for_an_indicator(index, other):
+    for compare in (lambda: index == other, lambda: index != other):
+        with pytest.raises(InputError, match="For an indicator"):
+            compare()
+
+
 def test_brackets_of_the_wrong_kind_work_on_a_table_and_are_named_on_a_time():
     V, Q = table({"s": 3}), table({"s": {"a": 1, "b": 2}})
     assert loop().expect(V[S[0]] * Q[S[0], A[0]]) == Rational(9, 2)
@@ -137,10 +144,16 @@ def test_unknown_functions_and_policies_share_no_symbol():
     assert set(m.any_policy("x").parameters).isdisjoint(m.any_policy("x").parameters)
 
 
-def test_a_result_carries_its_label_a_formula_that_pickles_and_a_certificate():
+def test_an_estimator_with_a_table_is_typeset_but_does_not_survive_a_pickle():
+    estimator = table({"s": 1}, "V")(S[0])
+    assert sympy.latex(estimator) == r"V\left({S}_{0}\right)"
+    with pytest.raises(InputError, match="lost its values"):
+        loop().expect(pickle.loads(pickle.dumps(estimator)))
+
+
+def test_a_result_carries_its_label_and_a_certificate():
     with ledger.recording() as recorded:
         source = loop().expect(over(t, psi[t] * G[t] * table({"s": 1}, "V")(S[t]))).source
     assert source.label == "E[sum of psi[t] G[t] V(S[t])]"
-    assert r"V\left({S}_{t}\right)" in sympy.latex(pickle.loads(pickle.dumps(source.formula)))
     (certificate,) = (working for working in recorded.workings if isinstance(working, Certificate))
     assert any('{"s"}' in line and "converges" in line for line in certificate.lines())

@@ -87,6 +87,33 @@ def test_a_symbolic_backup_keeps_only_the_maximum_that_is_open():
         LOOP.greedy({"s": v})
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_backups_of_an_open_maximum_agree_with_the_same_backups_at_a_point(seed):
+    rows, gamma = oracle.random_rows(seed), Rational(2, 3)
+    actions = oracle.actions_of(rows)
+    mdp = MDP(rows, gamma=gamma, terminal={"end"} & {row[2] for row in rows})
+    m = mdp.under({s: row[0] for s, row in actions.items()})
+    unknown = {s: symbols(f"v{s}") for s in actions}
+    at = {s: Rational((7 * s + seed) % 9 - 4, 2) for s in actions}
+
+    def best(values):
+        return {s: max(oracle.action_value(rows, gamma, values, s, a) for a in row) for s, row in actions.items()}
+
+    once = mdp.bellman(unknown)
+    point = {unknown[s]: at[s] for s in actions}
+    for s, row in actions.items():
+        assert mdp.bellman(once)[s].subs(point) == best(best(at))[s]
+        assert m.bellman(once)[s].subs(point) == oracle.action_value(rows, gamma, best(at), s, row[0])
+        assert mdp.action_values(once)[s, row[-1]].subs(point) == oracle.action_value(rows, gamma, best(at), s, row[-1])
+
+
+def test_a_float_beside_an_open_maximum_is_refused():
+    entry = Max(v, 0) + 0.1
+    for use in (lambda: LOOP.bellman({"s": entry}), lambda: LOOP.bellman({"s": 1}) * entry):
+        with pytest.raises(InputError, match="is a float"):
+            use()
+
+
 def test_a_value_function_must_cover_the_states():
     with pytest.raises(InputError, match='leaves out state "s"'):
         LOOP.bellman({})

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy
 
-from verify.api.formulas import Moment, in_words
+from verify.api.formulas import in_words
 from verify.api.trajectory import Trajectory
 from verify.api.vector import Vector, scalar
 from verify.api.working import Certificate, Source, Unexamined
@@ -85,9 +85,8 @@ class Estimators:
             else:
                 value = self._of_expression(word, estimator, ended, label)
                 value = _each(lambda entry: entry / episodes, value) if word == "Var" and episodes > 1 else value
-            formula = None if is_function else Moment(sympy.Symbol(word), estimator)
             # The working of a report lists the estimator's values one episode at a time.
-            source = Source(label, formula, self.process, estimator if episodes == 1 else None)
+            source = Source(label, self.process, estimator if episodes == 1 else None)
             return Vector(value, value.__getitem__, source) if isinstance(value, dict) else scalar(value, source)
 
         # A function may depend on anything, so its results are not kept.

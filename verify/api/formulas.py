@@ -1,4 +1,4 @@
-"""How an estimator is named in a report: as text, and as a formula that can be pickled and typeset."""
+"""An estimator in words, as a report names it."""
 
 from __future__ import annotations
 
@@ -7,24 +7,11 @@ from typing import Any
 import sympy
 from sympy.printing.precedence import PRECEDENCE
 
-from verify.exact.display import _Printer
+from verify.exact.display import Printer
 from verify.notation import T
 
 
-class Moment(sympy.Expr):  # type: ignore[misc]
-    """`E[...]` or `Var[...]`. The arguments are that word, as a symbol, and the estimator."""
-
-    is_commutative = True
-
-    def _sympystr(self, printer: Any) -> str:
-        return f"{self.args[0]}[{printer._print(self.args[1])}]"
-
-    def _latex(self, printer: Any) -> str:
-        word = r"\mathbb{E}" if self.args[0].name == "E" else r"\operatorname{Var}"
-        return rf"{word}\left[{printer._print(self.args[1])}\right]"
-
-
-class _Words(_Printer):
+class _Words(Printer):
     """A sum over the whole episode leaves its limits out, and factors stand side by side, the weights first."""
 
     def _print_Sum(self, total: sympy.Sum) -> str:

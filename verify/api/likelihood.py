@@ -41,12 +41,12 @@ class Likelihood:
                 raise InputError(f"{parameter} is not a parameter of the policy.")
             point[parameter] = number(parameter, self._chain.policy.point) + number(change)
         ledger.assume(*self._chain.conditions)
-        return scalar(substitute(self._mass, point), Source("p(tau)", sympy.Symbol("p(τ)")))
+        return scalar(substitute(self._mass, point), Source("p(tau)"))
 
     @property
     def gradient(self) -> Vector:
         point, _ = self._chain.policy.point, self._chain.slopes  # It refuses a process that has no gradient.
-        source = Source("gradient of p(tau)", sympy.Symbol("∇p(τ)"))
+        source = Source("gradient of p(tau)")
         with ledger.recording(self._chain.conditions):
             return Vector(self._chain.parameters, lambda x: substitute(derivative(self._mass, x), point), source)
 

@@ -42,17 +42,17 @@ class LongRun:
         first, *others = (listed(self._law, part) for part in self._averages.classes[:2])
         if others:
             raise InputError(f"there is no single stationary law: the process can stay in {first} or in {others[0]}.")
-        return self._by_state(self._averages.shares, "stationary law", "d")
+        return self._by_state(self._averages.shares, "stationary law")
 
     @property
     def gain(self) -> Vector:
         """The reward per step in the long run, by start state."""
-        return self._by_state(self._averages.gain, "gain", "g")
+        return self._by_state(self._averages.gain, "gain")
 
     @property
     def bias(self) -> Vector:
         """The total of the rewards less the gain, by start state. Its mean in each recurrent class is 0."""
-        return self._by_state(self._averages.bias, "bias", "h")
+        return self._by_state(self._averages.bias, "bias")
 
     @property
     def action_values(self) -> Vector:
@@ -61,7 +61,7 @@ class LongRun:
         q = action_values(law, ONE, self._averages.bias)
         with ledger.recording(self._chain.conditions):
             values = [q[c] - gain[s] for s in range(law.acting) for c in law.choices(s)]
-            return by_choice(law, values, Source("differential Q", sympy.Symbol("q")))
+            return by_choice(law, values, Source("differential Q"))
 
     @property
     def gradient(self) -> Vector:
@@ -78,11 +78,11 @@ class LongRun:
             return substitute(derivative(sum((p * gain[s] for s, p in start.items()), ZERO), free), {free: here})
 
         with ledger.recording(chain.conditions):
-            return Vector(dict.fromkeys(chain.parameters), slope, Source("gradient of the gain", sympy.Symbol("∇g")))
+            return Vector(dict.fromkeys(chain.parameters), slope, Source("gradient of the gain"))
 
-    def _by_state(self, values: Sequence[Number], name: str, letter: str) -> Vector:
+    def _by_state(self, values: Sequence[Number], name: str) -> Vector:
         with ledger.recording(self._chain.conditions):
-            return by_state(self._law, values, Source(name, sympy.Symbol(letter)))
+            return by_state(self._law, values, Source(name))
 
 
 def long_run(m: Process) -> LongRun:

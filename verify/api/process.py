@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import sympy
@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from verify.api import unknowns
 from verify.api.policy import Policy
-from verify.api.states import by_choice, by_state, state_values
+from verify.api.states import backed_up, by_choice, by_state
 from verify.api.vector import Vector, scalar
 from verify.api.working import Source
 from verify.errors import InputError
@@ -70,32 +70,32 @@ class Process:
     @property
     def J(self) -> sympy.Expr:
         """The expected discounted return from the start, from the Bellman equation."""
-        return scalar(self._memo("J", self._evaluation.objective), Source("J", sympy.Symbol("J")))
+        return scalar(self._memo("J", self._evaluation.objective), Source("J"))
 
     @property
     def values(self) -> Vector:
         """V, by state. Under a horizon, at time 0."""
-        return self._vector("V", "V", by_state, self._evaluation.values)
+        return self._vector("V", by_state, self._evaluation.values)
 
     @property
     def action_values(self) -> Vector:
         """Q, by (state, action). Under a horizon, at time 0."""
-        return self._vector("Q", "Q", by_choice, self._evaluation.action_values)
+        return self._vector("Q", by_choice, self._evaluation.action_values)
 
     @property
     def advantages(self) -> Vector:
         """Q - V, by (state, action)."""
-        return self._vector("advantage", "A", by_choice, self._evaluation.advantages)
+        return self._vector("advantage", by_choice, self._evaluation.advantages)
 
     @property
     def occupancy(self) -> Vector:
         """The sum over t < T of gamma^t P(S_t = s), by state."""
-        return self._vector("occupancy", "d", by_state, self._evaluation.occupancy)
+        return self._vector("occupancy", by_state, self._evaluation.occupancy)
 
     @property
     def gradient(self) -> Vector:
         """The gradient of J, by parameter, from differentiating the Bellman equation."""
-        source = Source("gradient of J", sympy.Symbol("∇J"))
+        source = Source("gradient of J")
         return self._memo("gradient", lambda: self._by_parameter(self._evaluation.gradient(), source))
 
     def probability(self, state: Name, action: Name) -> sympy.Expr:
@@ -115,7 +115,7 @@ class Process:
         """The policy's Bellman operator, applied to v."""
         chain, law = self._chain, self._chain.model.law
         with ledger.recording(chain.conditions):
-            return by_state(law, policy_backup(chain, state_values(law, v)), Source("T_pi v", sympy.Symbol("T^π_v")))
+            return by_state(law, backed_up(law, v, partial(policy_backup, chain)), Source("T_pi v"))
 
     def expect(self, estimator: Any, ended: bool = False, episodes: int = 1) -> Any:
         """The mean of an expression in `verify.notation`, or of a Python function of a trajectory.
@@ -176,8 +176,8 @@ class Process:
         law = self._chain.model.law
         return law.choice(law.index(state), action)
 
-    def _vector(self, name: str, letter: str, keyed: Callable[..., Vector], compute: Callable[[], Any]) -> Vector:
-        return self._memo(name, lambda: keyed(self._chain.model.law, compute(), Source(name, sympy.Symbol(letter))))
+    def _vector(self, name: str, keyed: Callable[..., Vector], compute: Callable[[], Any]) -> Vector:
+        return self._memo(name, lambda: keyed(self._chain.model.law, compute(), Source(name)))
 
     def _by_parameter(self, values: Mapping[sympy.Symbol, Number], source: Source) -> Vector:
         return Vector(dict.fromkeys(self.parameters), lambda parameter: values.get(parameter, ZERO), source)

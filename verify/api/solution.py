@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import sympy
 from sympy.logic.boolalg import Boolean
 
 from verify.api import notebook
-from verify.api.states import by_choice, by_state, state_values
+from verify.api.states import backed_up, by_choice, by_state, state_values
 from verify.api.vector import Entry, Vector
 from verify.api.working import Certificate, Source
 from verify.errors import InputError
@@ -78,7 +79,7 @@ class Run:
 
 def action_values(model: Model, v: Mapping[Any, Any]) -> Vector:
     with ledger.recording(model.conditions):
-        return by_choice(model.law, _action_values(model, v), Source("Q_v", sympy.Symbol("Q_v")))
+        return by_choice(model.law, _action_values(model, v), Source("Q_v"))
 
 
 def optimal_backup(model: Model, v: Mapping[Any, Any]) -> Vector:
@@ -86,12 +87,13 @@ def optimal_backup(model: Model, v: Mapping[Any, Any]) -> Vector:
     with ledger.recording(model.conditions):
         q = _action_values(model, v)
         best = [_maximum([q[c] for c in law.choices(s)] or [ZERO]) for s in range(len(law.states))]
-        return by_state(law, best, Source("T v", sympy.Symbol("T_v")))
+        return by_state(law, best, Source("T v"))
 
 
 def greedy(model: Model, v: Mapping[Any, Any]) -> dict[Name, frozenset[Name]]:
+    law = model.law
     with ledger.recording(model.conditions):
-        return _named_sets(model.law, bellman.maximisers(model.law, _action_values(model, v)))
+        return _named_sets(law, bellman.maximisers(law, bellman.action_values(law, model.gamma, state_values(law, v))))
 
 
 def policy_iteration(model: Model, start: Mapping[Any, Name] | None, ties: str) -> Run:
@@ -100,7 +102,7 @@ def policy_iteration(model: Model, start: Mapping[Any, Name] | None, ties: str) 
         rounds, period = iteration.iterate(model, _choices(law, {} if start is None else start), ties)
         run = Run(
             [_named(law, one.policy) for one in rounds],
-            [by_state(law, one.values, Source(f"V_{k}", sympy.Symbol(f"V_{k}"))) for k, one in enumerate(rounds)],
+            [by_state(law, one.values, Source(f"V_{k}")) for k, one in enumerate(rounds)],
             [_named_sets(law, one.greedy) for one in rounds],
             period,
         )
@@ -112,24 +114,25 @@ def solve(model: Model) -> Solution:
     law = model.law
     with ledger.recording(model.conditions) as recorded:
         found = optimal.solve(model)
-        values = by_state(law, found.values, Source("V*", sympy.Symbol("V^*")))
+        values = by_state(law, found.values, Source("V*"))
     return Solution(values, _named_sets(law, found.greedy), _named(law, found.policy), tuple(recorded.conditions))
 
 
-def _action_values(model: Model, v: Mapping[Any, Any]) -> Sequence[Number]:
-    return bellman.action_values(model.law, model.gamma, state_values(model.law, v))
+def _action_values(model: Model, v: Mapping[Any, Any]) -> Sequence[Entry]:
+    return backed_up(model.law, v, partial(bellman.action_values, model.law, model.gamma))
 
 
-def _maximum(values: list[Number]) -> Entry:
+def _maximum(values: list[Entry]) -> Entry:
     """Values that differ by a constant are compared. The rest are left to `Max`."""
     kept: list[Number] = []
-    for value in values:
+    rest = [value for value in values if isinstance(value, sympy.Expr)]
+    for value in (value for value in values if not isinstance(value, sympy.Expr)):
         rival = next((k for k, other in enumerate(kept) if not symbols_of([value - other])), None)
         if rival is None:
             kept.append(value)
         elif sign(value - kept[rival]) > 0:
             kept[rival] = value
-    return kept[0] if len(kept) == 1 else sympy.Max(*map(to_sympy, kept), evaluate=False)
+    return [*kept, *rest][0] if len(kept + rest) == 1 else sympy.Max(*map(to_sympy, kept), *rest, evaluate=False)
 
 
 def _choices(law: Law, policy: Mapping[Any, Name]) -> list[int]:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any
 
 import sympy
 
-from verify.api.vector import Entry, Vector, scalar
+from verify.api.vector import Entry, Vector, entry_of, scalar
 from verify.api.working import Source
 from verify.errors import InputError
 from verify.exact import ledger
 from verify.exact.display import expression
-from verify.exact.numbers import ZERO, Number, number
+from verify.exact.numbers import ZERO, Number, number, symbols_of, to_sympy
 from verify.exact.scaled import Scaled
 from verify.model.law import Law, quoted
 
@@ -50,6 +50,20 @@ def by_choice(law: Law, values: Sequence[Entry], source: Source) -> Vector:
     return keyed(
         ((state, law.actions[c]) for s, state in enumerate(law.states) for c in law.choices(s)), values, source
     )
+
+
+def backed_up(
+    law: Law, v: Mapping[Any, Any], backup: Callable[[Sequence[Number]], Sequence[Number]]
+) -> Sequence[Entry]:
+    """A linear backup of v. An open maximum, such as an earlier backup leaves, goes through it as a symbol."""
+    may_be_open = isinstance(v, Mapping) and not isinstance(v, _Shared)
+    entries = {state: entry_of(v, state) for state in v} if may_be_open else {}
+    masks = {state: sympy.Dummy() for state, x in entries.items() if isinstance(x, sympy.Expr) and x.free_symbols}
+    results = backup(state_values(law, entries | masks or v))
+    if not masks:
+        return results
+    hidden = {mask: entries[state] for state, mask in masks.items()}
+    return [to_sympy(x).xreplace(hidden) if symbols_of([x]) & hidden.keys() else x for x in results]
 
 
 def state_values(law: Law, v: Mapping[Any, Any]) -> Sequence[Number]:

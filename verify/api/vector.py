@@ -143,5 +143,6 @@ def entry_of(values: Any, key: Any) -> Entry:
         return values.exact(key)
     value = values[key] if isinstance(values, Mapping) else values
     if isinstance(value, sympy.Expr) and value.has(sympy.oo, -sympy.oo, sympy.Max, sympy.Min, sympy.Abs):
-        return value
+        # `number` refuses a float, which arithmetic on the entry would round.
+        return value.xreplace({part: number(part) for part in value.atoms(sympy.Float)})
     return number(value)

@@ -6,8 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import sympy
-
 from verify.exact.numbers import Number
 
 if TYPE_CHECKING:
@@ -20,8 +18,6 @@ class Source:
 
     name: str | Callable[[], str]
     """Such as `gradient of J`. Printing an expression is slow and seldom needed, so it may be put off."""
-    formula: sympy.Basic | None = None
-    """The same, to be typeset."""
     process: Process | None = None
     estimator: Any = None
     """What was summed over the trajectories of `process`, one episode at a time."""

@@ -127,7 +127,7 @@ def _likely_place(i: int, exponent: fmpq) -> tuple[int, bool, fmpz, fmpz]:
     return i, exponent.q > 1, exponent.p, exponent.q
 
 
-class _Printer(StrPrinter):  # type: ignore[misc]
+class Printer(StrPrinter):  # type: ignore[misc]
     """Python refuses to print an int of more than 4,300 digits, and FLINT does not."""
 
     def _print_Rational(self, value: sympy.Rational) -> str:
@@ -147,5 +147,5 @@ class _Printer(StrPrinter):  # type: ignore[misc]
 
 def written(value: sympy.Basic) -> str:
     # To order terms SymPy evaluates their constants, which takes it seconds for the root of a polynomial.
-    named = {root: sympy.Symbol(_Printer().doprint(root)) for root in value.atoms(sympy.CRootOf)}
-    return str(_Printer().doprint(value.xreplace(named)))
+    named = {root: sympy.Symbol(Printer().doprint(root)) for root in value.atoms(sympy.CRootOf)}
+    return str(Printer().doprint(value.xreplace(named)))
