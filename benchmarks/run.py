@@ -14,7 +14,6 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
-from functools import cache
 from importlib import import_module
 from pathlib import Path
 from statistics import median
@@ -25,6 +24,8 @@ import peers
 import workloads
 
 MOST_MEGABYTES = 2000
+QUICK = 5
+"""Seconds. A peer that needs less runs as often as we do, in turns, so that both meet the same load on the machine."""
 MEGABYTES = 1e-6 if sys.platform == "darwin" else 1024e-6
 """In a unit of `ru_maxrss`."""
 PEERS = {
@@ -130,9 +131,18 @@ def _apart(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-@cache
-def _peers(work):
-    return {name: _apart(_theirs, work, name) for name in PEERS[work.job]}
+_slow = {}
+
+
+def _peer(work, name):
+    run = _slow.get((work, name)) or _apart(_theirs, work, name)
+    if run.seconds >= QUICK:
+        _slow[work, name] = run
+    return run
+
+
+def _typical(runs):
+    return runs[0]._replace(seconds=median(run.seconds for run in runs), megabytes=max(run.megabytes for run in runs))
 
 
 def equal(first, second):
@@ -146,9 +156,13 @@ def equal(first, second):
 
 
 def measure(row, repeats):
-    runs = [_apart(_ours, row.work, k == 0) for k in range(repeats)]
-    seconds, megabytes = median(run.seconds for run in runs), max(run.megabytes for run in runs)
-    others = _peers(row.yardstick or row.work)
+    runs, theirs = [], {name: [] for name in PEERS[row.work.job]}
+    for k in range(repeats):
+        runs.append(_apart(_ours, row.work, k == 0))
+        for name, made in theirs.items():
+            made.append(_peer(row.yardstick or row.work, name))
+    seconds, megabytes, *_ = _typical(runs)
+    others = {name: _typical(made) for name, made in theirs.items()}
     name, peer = min(others.items(), key=lambda item: item[1].seconds)
     right = runs[0].checked and (row.yardstick or all(_apart(equal, runs[0].answer, x.answer) for x in others.values()))
     ratio = peer.seconds / seconds
@@ -201,7 +215,7 @@ def main():
     known = [*ROWS, *commands.COMMANDS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"the default is all of: {', '.join(known)}")
-    parser.add_argument("--repeats", type=int, default=3, help="our runs, of which the median counts (default: 3)")
+    parser.add_argument("--repeats", type=int, default=3, help="runs, of which the median counts (default: 3)")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in known]:
         parser.error(f"there is no benchmark {unknown[0]}. Choose from: {', '.join(known)}.")
