@@ -27,8 +27,8 @@ _serials = count()
 class Varying(sympy.Expr):  # type: ignore[misc]
     """A value that depends on the episode.
 
-    `A[t] == "stay"` would be plain False, and the estimator silently another one. SymPy's own code relies on that, so
-    only other callers are refused.
+    `A[t] == "stay"` would be plain False, `if R[t + 1]` always taken, and the estimator silently another one. SymPy's
+    own code relies on that, so only other callers are refused.
     """
 
     __hash__ = sympy.Expr.__hash__
@@ -39,9 +39,12 @@ class Varying(sympy.Expr):  # type: ignore[misc]
     def __ne__(self, other: object) -> bool:
         return not self._same(other)
 
+    def __bool__(self) -> bool:
+        return not self._same(0)
+
     def _same(self, other: object) -> bool:
         same = sympy.Basic.__eq__(self, other) is True
-        if not same and isinstance(other, Varying | sympy.Add | str | tuple | numbers.Number):
+        if not same and isinstance(other, sympy.Expr | str | tuple | numbers.Number):
             caller = sys._getframe(2).f_globals.get("__name__", "")
             if not caller.startswith(("sympy.", "verify.")):
                 raise InputError(

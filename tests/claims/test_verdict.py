@@ -9,6 +9,7 @@ from verify.exact import ledger
 
 NAMES = {}
 exec(HEADER + "z = Symbol('z')", NAMES)
+NAMES["undiscounted"] = eval("loop.mdp.replace(gamma=1).under(loop.policy)", NAMES)
 ENDLESS = "MDP([('s', 'a', 's', 1, 1)], gamma=gamma, start='s').under({}).J"
 
 
@@ -303,11 +304,26 @@ def test_gamma_is_free_where_another_process_has_it_as_a_symbol():
 
 
 def test_a_result_from_the_top_of_the_module_brings_its_conditions():
-    NAMES["undiscounted"] = eval("loop.mdp.replace(gamma=1).under(loop.policy)", NAMES)
     for on in ("loop", "open_loop"):
         held = finding("greater(top, 0)", on, top=ENDLESS)
         assert (held.outcome, "gamma < 1" in map(str, held.conditions)) == ("holds", True)
     assert finding("less(gamma, 1)", "undiscounted", top=ENDLESS).outcome == "undecided"
+
+
+def test_a_result_inside_a_claim_cannot_assume_the_instances_gamma_away():
+    # At gamma = 1/2 staying is worth 1 + (-2 + 0) / 2 = 0, as stopping is. At any other gamma it is worth more.
+    tie = "equal(m.mdp.greedy({'s': -2 + (1 - 2 * GAMMA)**2})['s'], {m.mdp.actions('s')[0]})"
+    assert finding(tie.replace("GAMMA", "m.gamma")).outcome == "fails"
+    assert finding(tie.replace("GAMMA", "gamma")).outcome == "undecided"
+    assert finding("finite(m.values / (1 - gamma))", "undiscounted").outcome == "undecided"
+    assert finding("finite(m.values / (1 - gamma))").outcome == "holds"
+
+
+@pytest.mark.parametrize("lost", ["m.mdp.replace(gamma=0).bellman({'s': V})['s']", "(1 + 0 * vector({'s': V}))['s']"])
+def test_the_divisor_of_an_open_entry_is_recorded_before_it_cancels(lost):
+    value = lost.replace("V", "1 / Abs(y)")
+    assert finding(f"equal({value}, 1)").outcome == "holds"
+    assert finding(f"implies(equal(y, 0), equal({value}, 1))").outcome == "empty"
     assert finding("finite(top)", top="loop.expect(Sum(y**t, EPISODE))").outcome == "undecided"
 
 

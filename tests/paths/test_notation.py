@@ -103,9 +103,9 @@ def test_python_equality_is_not_taken_for_an_indicator(value, other):
     assert value == value.func(*value.args)
 
 
-@pytest.mark.parametrize(("index", "other"), [(t, 0), (t, T - 1), (t, k), (T, 1)])
+@pytest.mark.parametrize(("index", "other"), [(t, 0), (t, T - 1), (t, 2 * k), (t, T // 2), (R[t], gamma), (T, 1)])
 def test_python_equality_of_times_is_not_taken_for_an_indicator(index, other):
-    for compare in (lambda: index == other, lambda: index != other):
+    for compare in (lambda: index == other, lambda: index != other, lambda: 1 if index else 0):
         with pytest.raises(InputError, match="For an indicator"):
             compare()
 

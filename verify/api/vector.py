@@ -13,7 +13,7 @@ import sympy
 from verify.api import notebook
 from verify.api.working import Quantity, Source
 from verify.errors import InputError
-from verify.exact import ledger, signs
+from verify.exact import ledger, reals, signs
 from verify.exact.display import written
 from verify.exact.numbers import Number, number, to_sympy
 from verify.notation import Table
@@ -142,7 +142,8 @@ def entry_of(values: Any, key: Any) -> Entry:
     if isinstance(values, Vector):
         return values.exact(key)
     value = values[key] if isinstance(values, Mapping) else values
-    if isinstance(value, sympy.Expr) and value.has(sympy.oo, -sympy.oo, sympy.Max, sympy.Min, sympy.Abs):
-        # `number` refuses a float, which arithmetic on the entry would round.
-        return value.xreplace({part: number(part) for part in value.atoms(sympy.Float)})
+    if isinstance(value, sympy.Expr) and value.has(sympy.Max, sympy.Min, sympy.Abs) and value.free_symbols:
+        return reals.with_cases(value, {})
+    if isinstance(value, sympy.Expr) and value.has(sympy.oo, -sympy.oo):
+        return value
     return number(value)

@@ -139,12 +139,13 @@ class _Judge:
     def check_conditions(self) -> None:
         if reals.find_point(ledger.assumed()) is None:
             raise Undecided("no values of the symbols meet the conditions that the results assume.")
-        borrowed = [condition for condition in self.needed if condition in self.background.conditions]
-        fixed = {gamma: self.instance.fixed[gamma]} if borrowed and gamma in self.instance.fixed else {}
-        if fixed and reals.find_point([*borrowed, *_pinned(fixed)]) is None:
-            raise Undecided(
-                "a result from the top of the module rules out this instance's gamma. Move it into a claim."
-            )
+        if gamma in self.instance.fixed and gamma in reals.free_symbols(ledger.assumed()):
+            own = _pinned({gamma: self.instance.fixed[gamma]})
+            if reals.find_point([*ledger.assumed(), *own]) is None:
+                raise Undecided(
+                    "what the results assume rules out this instance's gamma. "
+                    "To mean that one, write m.gamma; to mean every discount, use a symbol of your own."
+                )
 
     def counterexample(self, case: Case) -> Point | None:
         """Vectors can be `unequal` in two senses. A claim holds if it does in both, and fails if it does in both."""
