@@ -167,8 +167,9 @@ class Table(Mapping[Any, sympy.Expr]):
         return number(self._values.exact(key) if self.is_result else self._values[key], at)
 
     def __getitem__(self, key: Any) -> sympy.Expr:
-        if any(isinstance(part, Varying) for part in (key if isinstance(key, tuple) else [key])):
-            return self(*key) if isinstance(key, tuple) else self(key)
+        parts = key if isinstance(key, tuple) else (key,)
+        if any(isinstance(part, Varying) for part in parts):
+            return self(*parts)
         value = self._values[key]
         return value if isinstance(value, sympy.Expr) else to_sympy(number(value))
 

@@ -1,13 +1,11 @@
+import path_oracle
 import pytest
-from sympy import Rational, Symbol
+from sympy import Rational
 
-from verify import MDP, InputError, Policy
+from verify import InputError
 from verify.notation import A, S, t
 
-x = Symbol("x")
-loop = MDP([("s", "stay", "s", 1, 1), ("s", "stop", "end", 0, 1)], gamma="1/2", start="s", terminal={"end"}).under(
-    Policy({"s": {"stay": x, "stop": 1 - x}}, at={x: "1/2"})
-)
+loop = path_oracle.loop()
 
 
 def test_a_parameter_may_go_by_its_name():

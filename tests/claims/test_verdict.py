@@ -308,6 +308,7 @@ def test_a_result_from_the_top_of_the_module_brings_its_conditions():
         held = finding("greater(top, 0)", on, top=ENDLESS)
         assert (held.outcome, "gamma < 1" in map(str, held.conditions)) == ("holds", True)
     assert finding("less(gamma, 1)", "undiscounted", top=ENDLESS).outcome == "undecided"
+    assert finding("finite(top)", top="loop.expect(Sum(y**t, EPISODE))").outcome == "undecided"
 
 
 def test_a_result_inside_a_claim_cannot_assume_the_instances_gamma_away():
@@ -324,7 +325,6 @@ def test_the_divisor_of_an_open_entry_is_recorded_before_it_cancels(lost):
     value = lost.replace("V", "1 / Abs(y)")
     assert finding(f"equal({value}, 1)").outcome == "holds"
     assert finding(f"implies(equal(y, 0), equal({value}, 1))").outcome == "empty"
-    assert finding("finite(top)", top="loop.expect(Sum(y**t, EPISODE))").outcome == "undecided"
 
 
 def test_a_failure_is_sought_at_the_values_that_the_instance_fixes():

@@ -15,7 +15,8 @@ from verify.api.vector import Vector
 from verify.api.working import Source
 from verify.errors import InputError
 from verify.exact import ledger
-from verify.exact.numbers import ONE, ZERO, Number, derivative, number, substitute
+from verify.exact.numbers import ONE, Number, derivative, number, substitute
+from verify.exact.scaled import mean
 from verify.model.chain import Chain
 from verify.model.law import Name, listed
 from verify.planning.bellman import action_values
@@ -75,7 +76,7 @@ class LongRun:
             here = number(parameter, chain.policy.point)
             moved = replace(chain.policy, point={**chain.policy.point, parameter: number(free)}).at({})
             gain = Averages(Chain(chain.family, moved)).gain
-            return substitute(derivative(sum((p * gain[s] for s, p in start.items()), ZERO), free), {free: here})
+            return substitute(derivative(mean(gain, start), free), {free: here})
 
         with ledger.recording(chain.conditions):
             return Vector(dict.fromkeys(chain.parameters), slope, Source("gradient of the gain"))

@@ -125,14 +125,16 @@ def _action_values(model: Model, v: Mapping[Any, Any]) -> Sequence[Entry]:
 def _maximum(values: list[Entry]) -> Entry:
     """Values that differ by a constant are compared. The rest are left to `Max`."""
     kept: list[Number] = []
-    rest = [value for value in values if isinstance(value, sympy.Expr)]
-    for value in (value for value in values if not isinstance(value, sympy.Expr)):
-        rival = next((k for k, other in enumerate(kept) if not symbols_of([value - other])), None)
-        if rival is None:
+    rest: list[sympy.Expr] = []
+    for value in values:
+        if isinstance(value, sympy.Expr):
+            rest.append(value)
+        elif (rival := next((k for k, other in enumerate(kept) if not symbols_of([value - other])), None)) is None:
             kept.append(value)
         elif sign(value - kept[rival]) > 0:
             kept[rival] = value
-    return [*kept, *rest][0] if len(kept + rest) == 1 else sympy.Max(*map(to_sympy, kept), *rest, evaluate=False)
+    first, *others = kept + rest
+    return sympy.Max(*map(to_sympy, kept), *rest, evaluate=False) if others else first
 
 
 def _choices(law: Law, policy: Mapping[Any, Name]) -> list[int]:

@@ -111,7 +111,7 @@ class Trajectory:
 
     def _frame(self, setting: Setting) -> Frame:
         head, tail = self._head, self._tail
-        return Frame(setting, head.start, head.steps + tail.steps, head.gain + head.discount * tail.gain)
+        return Frame(setting, head.start, self._steps, head.gain + head.discount * tail.gain)
 
     @property
     def _steps(self) -> tuple[Step, ...]:

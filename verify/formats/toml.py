@@ -154,11 +154,11 @@ class _Reader:
                 with self.at("at", symbol), about(f"the value of {symbol}"):
                     point[symbol] = self.cells.number(_scalar(point[symbol]))
         defined = list(recorded.conditions)
-        for condition in self.nonzero():
-            if family is None or condition.free_symbols <= file.discounted(ZERO).symbols:
-                file = replace(file, law=replace(file.law, conditions=(*file.law.conditions, condition)))
-            else:
-                defined.append(condition)
+        if divisors := self.nonzero():
+            symbols, own = file.discounted(ZERO).symbols, list(file.law.conditions)
+            for condition in divisors:
+                (own if family is None or condition.free_symbols <= symbols else defined).append(condition)
+            file = replace(file, law=replace(file.law, conditions=tuple(own)))
         with self.at("at" if point else "policy"):
             return self.placed(replace(file, horizon=horizon, changes=self.cells.changes), family, point, defined)
 
